@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import CannotPlay
 from ..game import Game
-from ..kernels import Column, coin, floor, shared, simd, where
+from ..kernels import Column, anywhere, coin, floor, shared, simd, where
 from ..parameters import Count, Probability
 from ..players import Adversary
 from ..view import View
@@ -82,6 +82,8 @@ class MisleadingMajority(Stochastic):
     @simd
     def punish(self, game: View, losses: Column) -> None:
         hidden = floor(coin(self.key, -1.0, 0) * game.experts)
-        slips = coin(self.key, game.round, 0) < self.noise
+        slips = self.noise > 0.0
+        if anywhere(slips):
+            slips = coin(self.key, game.round, 0) < self.noise
         for i in range(game.experts):
             losses[i] = (hidden != i) | slips

@@ -13,7 +13,7 @@ from timing import Row, best_time
 import mwu_arena
 from mwu_arena.engine.machine import cores
 
-REPEATS, ROUNDS, JAX_ROUNDS, PLAIN_ROUNDS = 16, 3_000_000, 50_000, 5000
+REPEATS, ROUNDS, JAX_ROUNDS, PLAIN_ROUNDS = 16, 10_000_000, 50_000, 20_000
 
 
 IN_JAX = {
@@ -53,16 +53,22 @@ def seconds(learner, n: int, rounds: int, turns: int = 1) -> float:
     )
 
 
+def per_round(learner, n: int, rounds: int) -> float:
+    start = seconds(learner, n, 100, 2)
+    return 1e9 * (seconds(learner, n, rounds) - start) / (REPEATS * rounds)
+
+
 def measure() -> Iterator[Row]:
-    """Our compiled costs include starting the workers. Those of plain Python leave it out."""
-    start = seconds(Readme, 2, 1, 2)
+    """Costs of a round leave out what either side spends once: workers' start, and compiling."""
     for learner, n in product(IN_JAX, (2, 8, 16)):
         compiled = type(learner.__name__, (learner,), {"compiled": True})
-        seconds(compiled, n, 100)  # fills the disk cache
-        ours = 1e9 * seconds(compiled, n, ROUNDS) / (REPEATS * ROUNDS)
-        plain = 1e9 * (seconds(learner, n, PLAIN_ROUNDS) - start) / (REPEATS * PLAIN_ROUNDS)
+        ours, plain = per_round(compiled, n, ROUNDS), per_round(learner, n, PLAIN_ROUNDS)
         work = f"{learner.__name__}, compiled, n={n}"
         yield Row(work, ours, "plain Python", plain, 10, "ns")
         match = jax_match(learner, n)
         peer = min(best_time(jax_on_threads(match, REPEATS, it), 2) for it in {1, cores()})
         yield Row(work, ours, "JAX", 1e9 * peer / (REPEATS * JAX_ROUNDS), 2, "ns")
+    first_call = best_time(jax_on_threads(jax_match(learner, n), REPEATS, 1), 1)
+    yield Row(
+        "a run of one round", seconds(compiled, n, 1, 2), "JAX's first call", first_call, None
+    )

@@ -216,8 +216,8 @@ class Adversary(Player):
 
 def _never_called(owner: type, method: str) -> bool:
     """Whether a class has a method that none of its code mentions."""
-    functions = (it for _, it in inspect.getmembers_static(owner, inspect.isfunction))
-    return hasattr(owner, method) and all(method not in it.__code__.co_names for it in functions)
+    members = inspect.getmembers_static(owner, inspect.isfunction) if hasattr(owner, method) else []
+    return bool(members) and all(method not in it.__code__.co_names for _, it in members)
 
 
 _TRAITS = {*vars(Player), *vars(Learner), *vars(Adversary)} - {"decide"}

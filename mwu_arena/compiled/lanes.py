@@ -57,7 +57,8 @@ for _scalar in (*_SCALARS, types.IntegerLiteral, types.BooleanLiteral):
 
 @lower_cast(MASK, FLOATS)
 def _count(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
-    return builder.uitofp(value, context.get_value_type(FLOATS))
+    kind = context.get_value_type(FLOATS)
+    return builder.select(value, kind([1.0] * WIDTH), kind([0.0] * WIDTH))  # AVX2 converts slowly
 
 
 def define(

@@ -89,7 +89,7 @@ def _used(kernel: Callable[..., Any], argument: Value | Mapping[str, Value]) -> 
     if not isinstance(argument, Mapping):
         return {"": argument}
     names = names_reached(kernel) if is_built_in(kernel) else argument
-    return {name: value for name, value in argument.items() if name in names}
+    return {name: argument[name] for name in sorted(argument) if name in names}
 
 
 class Program:

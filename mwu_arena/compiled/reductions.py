@@ -49,8 +49,30 @@ def smallest_where(x: Column, labels: Column, label: Number) -> Number:
     return np.min(x, where=labels == label, initial=math.inf)
 
 
-def _define(function: Any, join: Callable[..., Any], neutral: float) -> None:
-    """Compile `function` as the join of x[i], of x[i] * y[i], or of x[i] where y[i] == label."""
+def add_and_find_smallest(x: Column, y: Column) -> Number:
+    """Add y to x, and give the least of the new entries, in one pass."""
+    return np.min(np.add(x, y, out=x))
+
+
+def _entry(builder: Any, x: Any) -> Any:
+    return x
+
+
+def _labelled(neutral: float) -> Callable[..., Any]:
+    return lambda builder, x, y, label: select(
+        builder, builder.fcmp_ordered("==", y, label), x, _filled(x.type, neutral)
+    )
+
+
+def _sum_kept(builder: Any, x: Any, y: Any) -> Any:
+    builder.store(new := builder.fadd(x, y), x.operands[0], align=1)  # where x was loaded from
+    return new
+
+
+def _define(
+    function: Any, term: Callable[..., Any], join: Callable[..., Any], neutral: float
+) -> None:
+    """Compile `function` as the join of `term` over the entries of its one or two columns."""
     arity = function.__code__.co_argcount
 
     def typed(*given: Any) -> Any:
@@ -59,13 +81,6 @@ def _define(function: Any, join: Callable[..., Any], neutral: float) -> None:
             return None
         number = FLOATS if any(it.dtype == FLOATS for it in columns) else types.float64
         return number(*columns, *[number] * (arity - len(columns)))
-
-    def term(builder: Any, x: Any, y: Any = None, label: Any = None) -> Any:
-        if label is not None:
-            return select(
-                builder, builder.fcmp_ordered("==", y, label), x, _filled(x.type, neutral)
-            )
-        return x if y is None else builder.fmul(x, y)
 
     typers = (lambda x: typed(x), lambda x, y: typed(x, y), lambda x, y, z: typed(x, y, z))
     type_callable(function)(lambda context: typers[arity - 1])
@@ -130,7 +145,11 @@ class _Reduction:
         is_long = builder.icmp_signed(">=", size, word(_LONG))
         bulk = builder.select(is_long, builder.and_(size, word(-WIDTH)), word(0))
         with builder.if_then(is_long):
-            if all(kind.layout == "C" and kind.dtype == types.float64 for kind in self.kinds):
+            if self.number == FLOATS and math.isinf(neutral):  # any order; few fit AVX2's registers
+                places = [fresh(FLOATS) for _ in range(4)]
+                accumulate(FLOATS, places, word(0), bulk, 4)
+                strands = [builder.load(place) for place in places]
+            elif all(kind.layout == "C" and kind.dtype == types.float64 for kind in self.kinds):
                 register = fresh(FLOATS)
                 accumulate(FLOATS, [register], word(0), bulk, WIDTH)
                 strands = [
@@ -147,8 +166,10 @@ class _Reduction:
         return builder.load(result)
 
 
-for _sum in (total, dot, total_where):
-    _define(_sum, ir.IRBuilder.fadd, 0.0)
-_define(smallest, choose("<"), math.inf)
-_define(smallest_where, choose("<"), math.inf)
-_define(largest, choose(">"), -math.inf)
+_define(total, _entry, ir.IRBuilder.fadd, 0.0)
+_define(dot, ir.IRBuilder.fmul, ir.IRBuilder.fadd, 0.0)
+_define(total_where, _labelled(0.0), ir.IRBuilder.fadd, 0.0)
+_define(smallest, _entry, choose("<"), math.inf)
+_define(smallest_where, _labelled(math.inf), choose("<"), math.inf)
+_define(add_and_find_smallest, _sum_kept, choose("<"), math.inf)
+_define(largest, _entry, choose(">"), -math.inf)

@@ -115,11 +115,16 @@ def exp(x: Number) -> Number:
 
 
 @helper
+def two_to_the(a: Number, b: Number) -> Number:
+    """2**(a b), for a product below 1023; 0 below -995."""
+    biased = _fma(a, b, _BIASED)
+    return _power_of_two(biased, _fma(a, b, _BIASED - biased))
+
+
+@helper
 def fading(rate: Number, gap: Number) -> Number:
     """exp(-rate * gap) for rate and gap of at least 0, a fifth faster than `exp`."""
-    halvings = minimum(rate, 1e300) * -_LOG2_E
-    biased = _fma(gap, halvings, _BIASED)
-    return _power_of_two(biased, _fma(gap, halvings, _BIASED - biased))
+    return two_to_the(gap, minimum(rate, 1e300) * -_LOG2_E)
 
 
 @helper

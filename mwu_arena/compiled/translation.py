@@ -4,8 +4,9 @@ The kernel binds an object `self` to the lane's blocks, calls the method, and co
 attribute that the method has rebound.
 """
 
+import builtins
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from types import BuiltinFunctionType, CellType, FunctionType, ModuleType
 from typing import Any
 
@@ -42,8 +43,13 @@ def names_used(*functions: Any) -> set[str]:
     return {name for it in reached if inspect.isfunction(it) for name in names_in(it.__code__)}
 
 
-def _jitable(value: Any, names: list[str], copies: dict[int, Any]) -> Any:
-    """The user's function or module as a copy that compiled code can call."""
+def rebuilt(
+    value: Any, names: list[str], copies: dict[int, Any], finish: Callable[[Any], Any]
+) -> Any:
+    """A copy of the user's function or module, and of those that it uses.
+
+    `copies` holds by `id` what stands in for what, and `finish` gets each new function.
+    """
     if id(value) in copies:
         return copies[id(value)]
     if isinstance(value, ModuleType) and is_users(value):
@@ -53,7 +59,7 @@ def _jitable(value: Any, names: list[str], copies: dict[int, Any]) -> Any:
             if it in vars(value) and vars(value)[it] is not value
         }
         vars(module := ModuleType(value.__name__)).update(
-            {k: _jitable(it, names, copies) for k, it in members.items()}
+            {k: rebuilt(it, names, copies, finish) for k, it in members.items()}
         )
         return module
     if not (inspect.isfunction(value) and is_users(value)):
@@ -62,11 +68,18 @@ def _jitable(value: Any, names: list[str], copies: dict[int, Any]) -> Any:
     scope, cells = {"__name__": __name__}, tuple(CellType() for _ in value.__closure__ or ())
     copy = copies[id(value)] = FunctionType(value.__code__, scope, None, value.__defaults__, cells)
     names = names_in(value.__code__)
-    known = (name for name in names if name in value.__globals__ and name != "__name__")
-    scope |= {name: _jitable(value.__globals__[name], names, copies) for name in known}
+    known = {k: it for k, it in vars(builtins).items() if id(it) in copies} | value.__globals__
+    for name in sorted(known.keys() & set(names) - {"__name__"}):
+        scope[name] = rebuilt(known[name], names, copies, finish)
     for cell, own in zip(cells, value.__closure__ or (), strict=True):
-        cell.cell_contents = _jitable(own.cell_contents, names, copies)
-    return helper(copy)
+        cell.cell_contents = rebuilt(own.cell_contents, names, copies, finish)
+    return finish(copy)
+
+
+def digests(methods: Iterable[Any]) -> list[str]:
+    """They change with the user's code behind these methods, and with the globals that it reads."""
+    reached = (it for method in methods for it in users_code(method))
+    return [fingerprint(it) for it in reached if inspect.isfunction(it) and is_users(it)]
 
 
 @helper
@@ -141,9 +154,8 @@ def as_kernel(
     lines.append("release(self), release(view)")
 
     copies: dict[int, Any] = {}
-    methods = {key: _jitable(method, [], copies) for key, method in methods.items()}
-    digests = [fingerprint(it) for it in methods.values()]
-    kind = Object(f"self {digests}", kinds)
+    methods = {key: rebuilt(method, [], copies, helper) for key, method in methods.items()}
+    kind = Object(f"self {[fingerprint(it) for it in methods.values()]}", kinds)
     for key, method in methods.items():
         if key in names:
             kind.define(key, method)

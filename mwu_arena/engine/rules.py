@@ -2,6 +2,7 @@
 
 import math
 
+from ..compiled.reductions import add_and_find_smallest
 from ..kernels import (
     Column,
     Number,
@@ -13,7 +14,6 @@ from ..kernels import (
     one_hot,
     sample,
     simd,
-    smallest,
     smallest_where,
     total,
     total_where,
@@ -133,9 +133,7 @@ def pay_for_expert(game: State) -> None:
 @simd
 def tally(game: State) -> None:
     """Add the round to the totals, and end it."""
-    for i in range(game.experts):
-        game.totals[i] += game.losses[i]
-    game.best = smallest(game.totals)
+    game.best = add_and_find_smallest(game.totals, game.losses)
     game.loss += game.paid
     game.realized_loss += game.suffered
     game.regret = game.loss - game.best

@@ -3,6 +3,7 @@
 import copy
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,7 +15,8 @@ from ...compiled.diagnosis import brief
 from ...compiled.memory import Block, Memory, Slot
 from ...compiled.objects import generator_words
 from ...compiled.program import Program, ReadOnly, Step, Value
-from ...compiled.translation import as_kernel, is_constant, methods_reached, names_used
+from ...compiled.tracing import as_simd_kernel
+from ...compiled.translation import as_kernel, digests, is_constant, methods_reached, names_used
 from ...errors import PlayerError
 from ...game import Game
 from ...players import Floats, Player
@@ -31,9 +33,22 @@ class _Translation(NamedTuple):
     state: dict[str, NDArray[Any]]  # zeros in the shape and type of each attribute
     views: dict[str, Fields]  # an example of what each move sees
     kernels: dict[str, Any]
+    traced: bool = False  # SIMD kernels, which keep each attribute as a column of floats
 
 
 _translations: dict[Any, _Translation] = {}  # those that passed their comparison
+
+
+def _held(home: Slot, like: NDArray[Any], lane: int) -> NDArray[Any]:
+    cells = home.typed[lane] if isinstance(home, Block) else home.values[:, lane]
+    return np.array(cells, like.dtype).reshape(like.shape)
+
+
+def _step(
+    translation: _Translation, move: str, own: Any, sees: Any, out: Slot | None, blame: Any
+) -> Step:
+    arguments: list[Any] = [own, sees, *[out] * (move != "learn")]
+    return Step(translation.kernels[move], arguments, blame=blame, checked=not translation.traced)
 
 
 class TranslatedSeat(PlayerSeat):
@@ -54,20 +69,24 @@ class TranslatedSeat(PlayerSeat):
             for k, it in held.items()
             if hasattr(player, k) and is_constant(it) and not isinstance(it, _NUMBERS)
         }
-        forms = [(k, type(it), np.shape(it)) for k, it in held.items() if isinstance(it, _NUMBERS)]
-        key = owner, game, repr([forms, self.constants, self.moves])
+        numbers = {k: it for k, it in held.items() if isinstance(it, _NUMBERS)}
+        forms = [(k, np.asarray(it).dtype, np.shape(it)) for k, it in numbers.items()]
+        code = digests(it for own in self.methods.values() for it in own.values())
+        key = (
+            owner,
+            game,
+            repr([forms, [*self.tables], self.constants, self.moves, self.votes, code]),
+        )
         if key not in _translations:
             _translations[key] = self._translated()
         self.translation = _translations[key]
         self.own = self._allocate(self.translation, memory)
-        self.slots = {
-            k: it
-            for k, it in self.own.items()
-            if isinstance(it, Block) and not k.startswith("game_")
-        }
+        self.slots = {k: it for k, it in self.own.items() if k in (*self.translation.state, "rng")}
 
     def _allocate(self, translation: _Translation, memory: Memory) -> dict[str, Any]:
         arrays = dict(translation.state)
+        if translation.traced:
+            return {name: memory.slot(rows=like.size) for name, like in arrays.items()}
         for view in translation.views.values():
             for name, like in view.items():
                 if like.ndim and like.size > np.size(arrays.get(f"game_{name}", ())):
@@ -79,8 +98,12 @@ class TranslatedSeat(PlayerSeat):
         self, own: dict[str, Any], names: Mapping[str, Any], player: Player, lane: int
     ) -> None:
         for name in names:
-            if (value := getattr(player, name, None)) is not None:
+            if (value := getattr(player, name, None)) is None:
+                continue
+            if isinstance(own[name], Block):
                 own[name].typed[lane] = value
+            else:
+                own[name].values[:, lane] = np.ravel(value)
         if "rng" in own:
             own["rng"].typed[lane] = generator_words(player.rng)
 
@@ -92,14 +115,12 @@ class TranslatedSeat(PlayerSeat):
     def players(self) -> list[Player]:
         for lane, player in enumerate(self.copies):
             for name, like in self.translation.state.items():
-                value = self.own[name].typed[lane]
-                setattr(player, name, value.copy() if like.ndim else value.item())
+                value = _held(self.own[name], like, lane)
+                setattr(player, name, value if like.ndim else value.item())
         return self.copies
 
     def steps(self, move: str, sees: Mapping[str, Value], out: Slot | None = None) -> list[Step]:
-        arguments: list[Any] = [self.own, sees, *filter(None, [out])]
-        blame = partial(self.raised, move)
-        return [Step(self.translation.kernels[move], arguments, blame=blame, checked=True)]
+        return [_step(self.translation, move, self.own, sees, out, partial(self.raised, move))]
 
     def _translated(self) -> _Translation:
         """Play a short game in Python, compile for the types that it shows, and play it again."""
@@ -123,16 +144,46 @@ class TranslatedSeat(PlayerSeat):
             move: {k: it for k, it in view.items() if (move, k) in self.reads}
             for move, view, *_ in rounds
         }
-        fixed = {k: it for k, it in self.constants.items() if k not in state} | self.tables
+        fixed = {k: it for k, it in self.constants.items() if k not in state}
         kernels = {
             move: as_kernel(
-                type(python), name, state, fixed, views[move] | settings, move != "learn"
+                type(python),
+                name,
+                state,
+                fixed | self.tables,
+                views[move] | settings,
+                move != "learn",
             )
             for move, name in self.moves.items()
         }
         translation = _Translation(state, views, kernels)
-        self._compare(translation, rounds, {name: int(it) for name, it in settings.items()})
+        self._compare(translation, rounds, settings)
+        # Numba has taken the methods, so they do nothing but arithmetic, which a trace may capture.
+        with suppress(Exception):
+            traced = self._traced(translation, fixed, rounds, settings)
+            self._compare(traced, rounds, settings)
+            return traced
         return translation
+
+    def _traced(
+        self, scalar: _Translation, fixed: dict[str, Any], rounds: list[Any], settings: Fields
+    ) -> _Translation:
+        sizes = {move: len(answer) * (move != "learn") for move, _, answer, _ in rounds}
+        horizon = {k: it for k, it in settings.items() if k == "rounds"}  # one kernel for any
+        trace = partial(
+            as_simd_kernel,
+            state=scalar.state,
+            constants=fixed,
+            settings={name: it.item() for name, it in settings.items()},
+            indices={"draw": self.game.options, "outcome": self.game.symbols},
+            # Elsewhere a tie between sums of powers may decide a move.
+            quick_powers="weigh" in self.moves and not (self.votes or "announce" in self.moves),
+        )
+        kernels = {
+            move: trace(type(self.player), it, view=scalar.views[move] | horizon, size=sizes[move])
+            for move, it in self.moves.items()
+        }
+        return scalar._replace(kernels=kernels, traced=True)
 
     def _widen(self, state: dict[str, NDArray[Any]], player: Player) -> dict[str, Any]:
         """Make `state` fit the numbers that the player now holds, and give those."""
@@ -147,30 +198,23 @@ class TranslatedSeat(PlayerSeat):
             state[name] = np.zeros(like.shape, np.result_type(like, np.asarray(value)))
         return held
 
-    def _compare(
-        self, translation: _Translation, rounds: list[Any], settings: dict[str, int]
-    ) -> None:
-        memory, programs = Memory(1), {}
+    def _compare(self, translation: _Translation, rounds: list[Any], settings: Fields) -> None:
+        memory, programs = Memory(2 if translation.traced else 1), {}  # two lanes take SIMD code
         own = self._allocate(translation, memory)
         self._load(own, translation.state, self.started(1), 0)
         for move, view, answer, held in rounds:
             if move not in programs:
                 slots = {name: memory.slot(it) for name, it in view.items()}
                 out = memory.slot(rows=len(answer))
-                sees = {name: ReadOnly(it) for name, it in slots.items()} | settings
-                arguments: list[Any] = [own, sees, *[out] * (move != "learn")]
-                step = Step(
-                    translation.kernels[move],
-                    arguments,
-                    blame=partial(self._uncompiled, move),
-                    checked=True,
-                )
+                sees: dict[str, Value] = {name: ReadOnly(it) for name, it in slots.items()}
+                sees |= {name: int(it) for name, it in settings.items()}
+                step = _step(translation, move, own, sees, out, partial(self._uncompiled, move))
                 programs[move] = Program([step], memory.slot(), 1), slots, out
             program, slots, out = programs[move]
             for name, values in view.items():
                 slots[name].values[..., 0] = values
             program.run()
-            results = {name: (own[name].typed[0], value) for name, value in held.items()}
+            results = {k: (_held(own[k], translation.state[k], 0), it) for k, it in held.items()}
             results |= {} if move == "learn" else {move: (out.values[:, 0], answer)}
             for name, (ours, theirs) in results.items():
                 rounding = (

@@ -1,0 +1,197 @@
+"""Arrays of terms, which a plain method takes for NumPy's. Whatever they lack raises an error."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+from .terms import Term, Untraceable, applied, choice, current, literal, truth, widened, widest
+
+
+class Branch(BaseException):
+    """The method has branched on the term `args[0]`, which this path has not yet decided."""
+
+
+def _each(function: Callable[..., Term], *arrays: Any) -> "Traced":
+    return Traced(np.frompyfunc(function, len(arrays), 1)(*(lifted(it).cells for it in arrays)))
+
+
+def lifted(value: Any) -> "Traced":
+    """A number, an array or a list of either, as terms of one kind."""
+    if isinstance(value, Traced):
+        return value
+    if not isinstance(value, list | tuple):
+        array = np.asarray(value)
+        return Traced(np.reshape(np.array([*map(literal, array.flat)]), array.shape))
+    cells = np.array([lifted(it).cells[()] for it in value], object)
+    return _each(partial(widened, kind=widest(*cells.flat)), Traced(cells))
+
+
+class Traced(NDArrayOperatorsMixin):
+    """NumPy itself indexes, broadcasts and reduces the `cells`, an array of objects."""
+
+    def __init__(self, cells: Any) -> None:
+        self.cells = np.asarray(cells, object)
+        self.shape, self.size, self.ndim = self.cells.shape, self.cells.size, self.cells.ndim
+
+    def __array__(self, *arguments: Any, **options: Any) -> Any:
+        raise Untraceable("its values are needed")
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __iter__(self) -> Iterator["Traced"]:
+        return map(Traced, self.cells)
+
+    def __bool__(self) -> bool:
+        condition, decided = truth(self.cells.item()), current.get().decided
+        if condition not in decided:
+            raise Branch(condition)
+        return decided[condition]
+
+    def _marked(self, index: "Traced") -> "Traced":
+        if self.ndim != 1 or index.ndim or index.cells.item().below > len(self):
+            raise Untraceable("an index may be out of range")
+        return lifted(np.arange(len(self)) == index)
+
+    def __getitem__(self, index: Any) -> "Traced":
+        if not isinstance(index, Traced):
+            return Traced(self.cells[index])
+        chosen = self[0]
+        for marked, entry in zip(self._marked(index), self, strict=True):
+            chosen = _where(marked, entry, chosen)
+        return chosen
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        if isinstance(index, Traced):
+            index, value = ..., _where(self._marked(index), value, self)
+        kind = widest(*self.cells.flat)
+        self.cells[index] = _each(partial(widened, kind=kind), value).cells[()]
+
+    def __array_ufunc__(
+        self, ufunc: np.ufunc, method: str, *inputs: Any, out: Any = None, **options: Any
+    ) -> "Traced":
+        if method != "__call__" or options:
+            raise Untraceable(f"{ufunc.__name__}.{method}")
+        result = _dot(*inputs) if ufunc is np.matmul else _each(partial(applied, ufunc), *inputs)
+        if out is None or not out[0].ndim:  # `+=` leaves a number as it was
+            return result
+        out[0][...] = result
+        return lifted(out[0])
+
+    def _reduced(self, ufunc: np.ufunc, axis: int | None) -> "Traced":
+        """Bools are summed and multiplied as whole numbers."""
+        cells = (self + 0 if ufunc in (np.add, np.multiply) else self).cells
+        join = np.frompyfunc(partial(applied, ufunc), 2, 1)
+        return Traced(join.reduce(cells.ravel()) if axis is None else join.reduce(cells, axis))
+
+    def sum(self, axis: int | None = None) -> "Traced":
+        return self._reduced(np.add, axis)
+
+    def prod(self, axis: int | None = None) -> "Traced":
+        return self._reduced(np.multiply, axis)
+
+    def min(self) -> "Traced":
+        return self._reduced(np.minimum, None)
+
+    def max(self) -> "Traced":
+        return self._reduced(np.maximum, None)
+
+    def any(self) -> "Traced":
+        return _each(truth, self)._reduced(np.logical_or, None)
+
+    def all(self) -> "Traced":
+        return _each(truth, self)._reduced(np.logical_and, None)
+
+    def mean(self) -> "Traced":
+        return lifted(self.sum() / self.size)
+
+    def _first(self, extreme: "Traced") -> "Traced":
+        found, index = ((self == extreme) | (self != self)).cells.ravel(), literal(0)
+        for place in reversed(range(self.size)):
+            index = choice(found[place], literal(place), index)
+        return Traced(replace(index, below=self.size))
+
+    def argmin(self) -> "Traced":
+        return self._first(self.min())
+
+    def argmax(self) -> "Traced":
+        return self._first(self.max())
+
+    def copy(self) -> "Traced":
+        return Traced(self.cells.copy())
+
+    def astype(self, dtype: Any) -> "Traced":
+        kind = literal(np.zeros((), dtype)).kind
+        return _each(truth if kind == "b" else partial(widened, kind=kind), self)
+
+
+def _where(condition: Any, yes: Any, no: Any) -> Traced:
+    return _each(choice, condition, yes, no)
+
+
+def _dot(left: Any, right: Any) -> Traced:
+    left, right = lifted(left), lifted(right)
+    if right.ndim == 2 and left.ndim == 1:
+        left, right = Traced(right.cells.T), left
+    if right.ndim != 1 or left.shape[-1:] != right.shape:
+        raise Untraceable("a product of matrices")
+    return lifted(left * right).sum(-1)
+
+
+def _is_traced(value: Any) -> bool:
+    is_list = isinstance(value, list | tuple)
+    return any(map(_is_traced, value)) if is_list else isinstance(value, Traced)
+
+
+def _on_terms(original: Any, substitute: Callable[..., Any]) -> Callable[..., Any]:
+    def either(*arguments: Any, **options: Any) -> Any:
+        return (substitute if _is_traced(arguments) else original)(*arguments, **options)
+
+    if isinstance(original, type):
+        vars(either)["dtype"] = np.dtype(original)  # it may be named as an array's type
+    return either
+
+
+def _method(name: str) -> Callable[..., Any]:
+    return lambda array, *rest, **options: getattr(lifted(array), name)(*rest, **options)
+
+
+def _filled(maker: Callable[..., Any]) -> Callable[..., Any]:
+    """A new array is traced from the start, since terms may be written into it."""
+
+    def example(value: Any) -> Any:
+        if not isinstance(value, Traced):
+            return value
+        return np.zeros(value.shape, {"b": bool, "f": float}.get(widest(*value.cells.flat), int))
+
+    return lambda first, *rest, **options: lifted(maker(example(first), *rest, **options))
+
+
+def stand_ins() -> dict[int, Any]:
+    """What a traced method calls in place of some functions and modules, by their `id`."""
+    reductions = ("sum", "prod", "min", "max", "any", "all", "mean", "argmin", "argmax", "copy")
+    on_terms: dict[Any, Callable[..., Any]] = {getattr(np, it): _method(it) for it in reductions}
+    on_terms |= {getattr(math, it): getattr(np, it) for it in ("sqrt", "exp", "log1p", "expm1")}
+    on_terms |= {
+        math.log: lambda x: np.log(x),  # a second argument would be NumPy's `out`
+        np.where: _where,
+        np.dot: _dot,
+        np.clip: lambda x, low, high: np.minimum(np.maximum(x, low), high),
+        np.array: _method("copy"),
+        float: lambda x: x.astype(float),
+        max: lambda a, b: _where(b > a, b, a),
+        min: lambda a, b: _where(b < a, b, a),
+    }
+    others: dict[int, Any] = {id(it): _on_terms(it, other) for it, other in on_terms.items()}
+    others |= {id(it): _filled(it) for it in (np.zeros, np.ones, np.zeros_like, np.ones_like)}
+    others |= {id(np.empty): others[id(np.zeros)]}
+    for module in (np, math):
+        members = {name: others.get(id(it), it) for name, it in vars(module).items()}
+        others[id(module)] = SimpleNamespace(**members)
+    return others

@@ -127,7 +127,13 @@ def pay_for_symbol(game: State) -> None:
 @simd
 def pay_for_expert(game: State) -> None:
     game.paid = dot(game.announcement, game.losses)
-    game.suffered = at(game.losses, game.draw)
+    if game.experts > 8:
+        game.suffered = at(game.losses, game.draw)
+    else:  # a short column is cheaper to scan than to gather from
+        draw, suffered = game.draw, game.losses[0]
+        for i in range(1, game.experts):
+            suffered = where(draw == i, game.losses[i], suffered)
+        game.suffered = suffered
 
 
 @simd

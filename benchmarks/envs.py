@@ -36,8 +36,8 @@ def single_loop(name: str) -> Callable[[], None]:
     return loop
 
 
-def vector_loop(name: str, copies: int) -> Callable[[], None]:
-    env = gymnasium.make_vec(name, copies)
+def vector_loop(name: str, copies: int, **settings: Any) -> Callable[[], None]:
+    env = gymnasium.make_vec(name, copies, **{} if name == PEER else settings)
     actions = random_actions(env, VECTOR_STEPS)
 
     def loop() -> None:
@@ -47,12 +47,14 @@ def vector_loop(name: str, copies: int) -> Callable[[], None]:
     return loop
 
 
-def compare(build: Callable[[str], Callable[[], None]], steps: int, how: str) -> Iterator[Row]:
+def compare(
+    build: Callable[[str], Callable[[], None]], steps: int, how: str, names: tuple[str, ...] = NAMES
+) -> Iterator[Row]:
     """The loops take turns, so that a busy moment of the machine does not fall on one alone."""
-    loops = [build(PEER), *(build(f"mwu_arena:mwu_arena/{name}-v0") for name in NAMES)]
+    loops = [build(PEER), *(build(f"mwu_arena:mwu_arena/{name}-v0") for name in names)]
     turns = [[best_time(loop, repeats=1) for loop in loops] for _ in range(TURNS)]
     peer, *ours = (1e6 * min(seconds) / steps for seconds in zip(*turns, strict=True))
-    for name, cost in zip(NAMES, ours, strict=True):
+    for name, cost in zip(names, ours, strict=True):
         yield Row(f"{name}-v0 step, n=8, {how}", cost, PEER, peer, 2, unit="µs")
 
 
@@ -60,3 +62,6 @@ def measure() -> Iterator[Row]:
     yield from compare(single_loop, SINGLE_STEPS, "single")
     for copies in COPIES:
         yield from compare(partial(vector_loop, copies=copies), VECTOR_STEPS, f"{copies} copies")
+    for adversary in ("two-experts", "correlated"):
+        build = partial(vector_loop, copies=COPIES[-1], adversary=adversary)
+        yield from compare(build, VECTOR_STEPS, f"{COPIES[-1]} copies, {adversary}", NAMES[:2])

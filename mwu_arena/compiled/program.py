@@ -109,16 +109,17 @@ class Program:
         """Run all the steps, `times` times over."""
         if not self._address:
             self._link()
-        execute, address, size = self._execute, self._address, self._size
-        done, goal = 0, times * size
-        while done < goal:
+        size, done = self._size, 0
+        goal = times * size
+        while True:
             try:
-                done = execute(address, size, done, goal)
+                done = self._execute(self._address, size, done, goal)
             except Exception as error:
                 raise _blamed(self._calls[self._table[-1]][0], error) from error
-            if done < goal:
-                self._calls[done % size][0].python()
-                done += 1
+            if done == goal:
+                return
+            self._calls[done % size][0].python()
+            done += 1
 
     def runs_when_finished(self) -> bool:
         """Whether all the steps also run in a lane whose match is over."""

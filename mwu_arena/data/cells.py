@@ -5,10 +5,10 @@ import glob
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import duckdb
 import numpy as np
@@ -38,8 +38,9 @@ class Cells:
     delimiter = ""
     has_header = True
     lines_above = 0
+    index_runs_backwards = False
     _damaged = "false"
-    _added: Mapping[int, Any] = {}  # where a column of another table came from
+    _added: Mapping[int, Callable[[int, str], InputError]] = {}  # words a joined cell's error
 
     def __init__(self) -> None:
         # Reading a table must never download an extension or spill into the user's folder.
@@ -73,20 +74,23 @@ class Cells:
         self.query("create table if not exists kept as from cells")
         self.query("create or replace view cells as from kept")
 
-    def add(self, other: "Cells", column: int, rows: Any, picks: Any, texts: Any, at: Any) -> None:
-        """Append a column of another table: `rows[i]` gets `texts[picks[i]]`."""
-        new, sources = len(self.names), np.full(rows[-1] + 1, -1)
-        sources[rows] = np.append(at, -1)[picks]
-        self.database.register("added", {"row": rows, "text": np.append(texts, "")[picks]})
-        self.query(f"alter table kept add column c{new}_ varchar")
-        self.query(f"update kept set c{new}_ = added.text from added where added.row = kept.rowid")
-        spare = f"{listed(range(new))}, c{new}_ as c{new}"
-        self.query(f"create or replace view cells as select {spare} from kept")
-        self._damaged, self._added = "false", {new: (other, column, sources)}
-        self.names, self.numeric = [*self.names, other.names[column]], [*self.numeric, False]
+    def add(self, name: str, texts: Any, fault: Callable[[int, str], InputError]) -> None:
+        """Append a column from another table, with the `text` of each `row` that has one."""
+        new = len(self.names)
+        self.database.register("added", texts)
+        self.query("alter table kept add column joined varchar")
+        self.query("update kept set joined = added.text from added where added.row = kept.rowid")
+        columns = f"{listed(range(new))}, joined as c{new}"
+        self.query(f"create or replace view cells as select {columns} from kept")
+        self._damaged, self._added = "false", {new: fault}
+        self.names, self.numeric = [*self.names, name], [*self.numeric, False]
 
-    def as_text(self, column: int) -> Reading:
-        return Reading(column, TEXT)
+    def coded(self, column: int, spellings: str) -> Reading:
+        """Each cell's position among the texts that a query gives, or -1."""
+        self.query(f"create or replace type spelling{column} as enum ({spellings})")
+        return Reading(
+            column, f"coalesce(enum_code(try_cast({TEXT} as spelling{column}))::int, -1)"
+        )
 
     def text(self, column: int) -> str:
         return TEXT.replace(CELL, f"c{column}")
@@ -133,8 +137,7 @@ class Cells:
     def fault(self, row: int, column: int, cause: str) -> InputError:
         """The error for one cell, which it quotes."""
         if column in self._added:
-            other, there, sources = self._added[column]
-            return cast(InputError, other.fault(sources[row], there, cause))
+            return self._added[column](row, cause)
         (cell,) = self.query(f"select {self.text(column)} from cells limit 1 offset {row}")
         return InputError(
             f"{self.place(row)}, column {self.name(column)!r}: {cell[0]!r:.50} {cause}"
@@ -149,13 +152,8 @@ class Cells:
         An int counts from 0, as in Python, and digits as text count from 1.
         """
         names, text = list(map(self.name, range(len(self.names) - len(self._added)))), str(wanted)
-        place = (
-            wanted
-            if isinstance(wanted, int)
-            else int(text) - 1
-            if re.fullmatch("[1-9][0-9]*", text)
-            else len(names)
-        )
+        typed = int(text) - 1 if re.fullmatch("[1-9][0-9]*", text) else len(names)
+        place = wanted if isinstance(wanted, int) else typed
         return (
             [i for i, name in enumerate(names) if name == text]
             or [i for i, name in enumerate(names) if folded(name) == folded(text)]
@@ -201,6 +199,8 @@ class Frame(Cells):
             raise InputError(f"the table is ragged: {error}") from None
         if frame.empty:
             raise InputError("the table is empty: give a row per round and a column per expert")
+        is_dated = isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex)
+        self.index_runs_backwards = is_dated and not frame.index.dropna().is_monotonic_increasing
         names = list(frame) if self.has_header else numbered(frame.shape[1])
         frame = frame.set_axis(numbered(len(names)), axis=1)
         # DuckDB would type a column of objects from a sample, and it refuses some other kinds.
@@ -217,9 +217,8 @@ class Parquet(Cells):
             relation = self.database.read_parquet(pattern(path), hive_partitioning=False)
             # The relation renames columns that differ only in case.
             names = self.query("select name from parquet_schema(?)", pattern(path))[0].tolist()[1:]
-            self._adopt(
-                relation, names if len(names) == len(relation.columns) else relation.columns
-            )
+            is_flat = len(names) == len(relation.columns)
+            self._adopt(relation, names if is_flat else relation.columns)
 
 
 def pattern(path: Path) -> str:

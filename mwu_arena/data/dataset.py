@@ -98,16 +98,13 @@ class Dataset:
         if self.left_out:
             reasons = (f"{name} ({why})" for name, why in self.left_out.items())
             lines.append(f"Left out: {', '.join(reasons)}.")
+        gaps = "Missing advice: {}. A sleeper is charged the learner's loss."
         counts = [
             (self.lines_above_header, "Skipped {} above the header.", "line"),
             (self.rows_without_outcome, "Not scored: {} with no outcome.", "row"),
             (self.unused_truths, "Not used: {} of the truth that no round matches.", "row"),
             (self.rows_without_advice, "Not scored: {} with no advice.", "row"),
-            (
-                sum(self.gaps),
-                "Missing advice: {}. A sleeper is charged the learner's loss.",
-                "cell",
-            ),
+            (sum(self.gaps), gaps, "cell"),
         ]
         return lines + [text.format(_count(count, noun)) for count, text, noun in counts if count]
 

@@ -67,9 +67,8 @@ class Delimited(Cells):
         with self._bytes() as stream:
             while chunk := stream.read(_CHUNK_BYTES) + stream.readline():
                 if b'"' in chunk:
-                    quotes, ends = (
-                        np.flatnonzero(np.frombuffer(chunk + b"\n", "u1") == it) for it in b'"\n'
-                    )
+                    codes = np.frombuffer(chunk + b"\n", "u1")
+                    quotes, ends = (np.flatnonzero(codes == it) for it in b'"\n')
                     found |= bool((quotes.searchsorted(ends) % 2).any())
         return found
 
@@ -130,27 +129,19 @@ class Workbook(Delimited):
     def __init__(self, path: Path, outcome: object) -> None:
         from pandas import read_excel
 
+        as_typed: Any = {"header": None, "dtype": str, "na_filter": False}
         try:
-            sheets = read_excel(
-                path, None, header=None, dtype=str, na_filter=False, engine="calamine"
-            )
+            sheets = read_excel(path, None, engine="calamine", **as_typed)
         except Exception as error:  # each format fails in a way of its own
             raise InputError(f"cannot read {path} as a workbook: {error}") from None
-        filled, wanted = (
-            {k: it for k, it in sheets.items() if it.size},
-            folded(str(outcome or "outcome")),
-        )
-        naming = [
-            k for k, it in filled.items() if wanted in map(folded, it[:_HEAD_LINES].values.flat)
-        ]
-        if len(chosen := naming or list(filled)) != 1:
+        heads = {name: it[:_HEAD_LINES].values.flat for name, it in sheets.items() if it.size}
+        wanted = folded(str(outcome or "outcome"))
+        naming = [name for name, head in heads.items() if wanted in map(folded, head)]
+        if len(chosen := naming or list(heads)) != 1:
             raise InputError(f"{path} has {len(chosen)} sheets that may be the table; keep one")
-        self._folder = TemporaryDirectory()
-        filled[chosen[0]].to_csv(
-            copy := Path(self._folder.name, "sheet.csv"), header=False, index=False
-        )
-        super().__init__(copy, outcome, f"{path}, sheet {chosen[0]}")
-        with self._folder:
+        with TemporaryDirectory() as folder:
+            sheets[chosen[0]].to_csv(copy := Path(folder, "sheet.csv"), header=False, index=False)
+            super().__init__(copy, outcome, f"{path}, sheet {chosen[0]}")
             self.keep_in_memory()
 
     def _sniff(self) -> str:

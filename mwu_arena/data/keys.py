@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from .cells import Cells
+from .cells import TEXT, Cells, Reading
 from .spelling import SPACES, is_date
 
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
@@ -36,43 +36,50 @@ class Keys(NamedTuple):
     names: NDArray[Any]
 
 
-def readings(cells: Cells, column: int, dates: bool = True, named: bool = False) -> list[Keys]:
+def key_codes(cells: Cells, columns: list[int]) -> list[Reading]:
+    """Number each column's spellings, in one pass over the table. Give the cells' numbers."""
+    if texts := list(dict.fromkeys(map(cells.text, columns))):
+        named = ", ".join(f"{cells.text(it)} as c{it}" for it in dict.fromkeys(columns))
+        groups = f"grouping sets ({', '.join(texts)})"
+        cells.query(
+            f"create or replace table written as select {named} from cells group by {groups}"
+        )
+    own = "select c{0} from written where c{0} is not null order by rowid"
+    return [cells.coded(it, own.format(it)) for it in columns]
+
+
+def readings(
+    cells: Cells, column: int, codes: NDArray[Any], dates: bool = True, named: bool = False
+) -> list[Keys]:
     """One reading, or two if day and month may be either way round. If `named`, with their text."""
-    name = f"rtrim(trim(nfc_normalize(written), '{SPACES}'), '.,;')"
-    spelt = f"select rowid as code, upper({name}) as k, {name} as name from spellings"
-    cells.query(f"create or replace table keyed as select {cells.text(column)} written from cells")
-    cells.query("create or replace table spellings as select distinct written from keyed")
+    name = f"rtrim(trim(nfc_normalize(c{column}), '{SPACES}'), '.,;') as name"
+    spelt = f"select row_number() over (order by rowid) - 1 as code, {name}, upper(name) as k"
+    spelt += f" from written where c{column} is not null"
     cells.query(f"create or replace table spelt as from ({spelt}) where k <> ''")
     for group in (_NUMBER, _ISO, _NAMES, _DIGITS, _TEXT) if dates else (_NUMBER, _TEXT):
-        misfits = (f"select 1 from spelt where {it} is null limit 1" for it in group)
-        if fits := [
-            it for it, sql in zip(group, misfits, strict=True) if not len(cells.query(sql)[0])
-        ]:
+        misfit = "select 1 from spelt where {} is null limit 1"
+        if fits := [it for it in group if not len(cells.query(misfit.format(it))[0])]:
             break
-    first = "".join(cells.query("select name from spelt limit 1")[0])
+    first = "".join(cells.query("select min(name) from spelt having count(*) > 0")[0])
     if dates and group is _TEXT and is_date(first) and not re.match(r"\d{4}|\d+:", first):
         raise _unclear(cells, column, "cannot be put in order")
-    rows, codes = cells.query(
-        "select keyed.rowid, spellings.rowid code from keyed join spellings using (written)"
-    )
     found = []
     for way in fits:
-        texts = f", ({way})::varchar, name" if named else ", 0, 1"
-        sql = f"select code, dense_rank() over (order by {way}) - 1{texts} from spelt"
-        code, rank, values, names = cells.query(sql)
-        rank_of, ranks = np.full(codes.max() + 1, -1), np.empty(len(rows), np.int64)
+        texts = f"({way})::varchar, name" if named else "0, 1"
+        sql = f"select code, dense_rank() over (order by {way}) - 1, {texts} from spelt"
+        code, rank, values, names = cells.query(sql + " order by name" * named)
+        rank_of = np.full(max(codes.max(), code.max(initial=0)) + np.int64(1), -1)
         rank_of[code], firsts = rank, np.unique(rank, return_index=True)[1]
-        ranks[rows] = rank_of[codes]
-        found.append(Keys(ranks, values[firsts], names[firsts]))
+        found.append(Keys(rank_of.take(codes), values[firsts], names[firsts]))
     return found
 
 
-def keys(cells: Cells, column: int, rows: NDArray[np.int64], **options: bool) -> list[Keys]:
+def keys(cells: Cells, column: int, rows: Any, codes: Any, **options: bool) -> list[Keys]:
     """The `readings` of these rows, if none is empty and all give one order."""
-    found = [it._replace(ranks=it.ranks[rows]) for it in readings(cells, column, **options)]
-    if found[0].ranks.min() < 0:
-        raise cells.fault(rows[found[0].ranks.argmin()], column, "is an empty key; fill it in")
-    if (found[0].ranks != found[-1].ranks).any():
+    first, *others = found = readings(cells, column, codes, **options)
+    if first.ranks.min() < 0:
+        raise cells.fault(rows[first.ranks.argmin()], column, "is an empty key; fill it in")
+    if any((first.ranks != it.ranks).any() for it in others):
         raise _unclear(cells, column, "may have the day or the month first")
     return found
 
@@ -96,24 +103,33 @@ def join(cells: Cells, truth: Cells, outcome: Any, round: list[Any]) -> int:
     from pandas import Index
 
     column = truth.find(outcome)
-    (rows,), (theirs, texts) = cells.fetch([]), truth.fetch([truth.as_text(column)])
     shared = [(cells.find(it), truth.find(it)) for it in round if truth.matching(it)]
+    rows, *our_codes = cells.fetch(key_codes(cells, [here for here, _ in shared]))
+    wanted = [Reading(column, TEXT), *key_codes(truth, [there for _, there in shared])]
+    theirs, texts, *their_codes = truth.fetch(wanted)
     if not shared and (round or len(rows) != len(theirs)):
         raise InputError(
             f"{cells.title} has {len(rows)} rows and {truth.title} has {len(theirs)}; "
             "name a key that both have in --round, or none to pair as many rows one by one"
         )
     ranks = [np.r_[: len(rows), : len(rows)]] * (not shared)
-    for here, there in shared:
-        own, other = keys(cells, here, rows, named=True), keys(truth, there, theirs, named=True)
+    for (here, there), ours, others in zip(shared, our_codes, their_codes, strict=True):
+        own = keys(cells, here, rows, ours, named=True)
+        other = keys(truth, there, theirs, others, named=True)
         if len(own) != len(other):
             raise _unclear(*((cells, here) if len(own) > 1 else (truth, there)), "are ambiguous")
         codes = Index(np.r_[own[0].values, other[0].values]).factorize()[0]
         ranks.append(codes[np.r_[own[0].ranks, other[0].ranks + len(own[0].values)]])
-    wanted, offered = np.split(combined(ranks), [len(rows)])
+    asked, offered = np.split(combined(ranks), [len(rows)])
     source = np.full(len(rows) + len(theirs), -1)
     source[offered] = np.arange(len(theirs))
     if (clash := texts[source[offered]] != texts).any():
         raise truth.fault(theirs[clash.argmax()], column, "differs from a later row with its key")
-    cells.add(truth, column, rows, source[wanted], texts, theirs)
-    return int(np.count_nonzero(~np.isin(offered, wanted)))
+    matched, origins = source[asked] >= 0, np.full(rows[-1] + 1, -1)
+    origins[rows[matched]] = theirs[source[asked[matched]]]
+    cells.add(
+        truth.names[column],
+        {"row": rows[matched], "text": texts[source[asked[matched]]]},
+        lambda row, cause: truth.fault(origins[row], column, cause),
+    )
+    return int(np.count_nonzero(~np.isin(offered, asked)))

@@ -15,7 +15,7 @@ from ..game import MAX_SYMBOLS
 from .cells import CELL, TEXT, Cells, Frame, Parquet, Reading
 from .dataset import ASLEEP, Dataset, Pending
 from .delimited import Delimited, Workbook
-from .keys import combined, join, keys
+from .keys import Keys, combined, join, key_codes, keys
 from .meaning import Meaning
 from .roles import assign, chosen, needs_loss
 from .sample import SMALL_NUMBERS, Column
@@ -34,12 +34,10 @@ def read_dataset(given: Meaning) -> Dataset:
     named = (given.value, given.outcome if given.truth is None else None, *given.round)
     cells, unused = _open(given.source, next((it for it in named if it is not None), None)), 0
     with cells.database, ExitStack() as stack:
-        if given.by is not None or given.truth is not None:
-            cells.keep_in_memory()
         if given.truth is not None:
-            truth = _open(
-                given.truth, outcome := "outcome" if given.outcome is None else given.outcome
-            )
+            cells.keep_in_memory()
+            outcome = "outcome" if given.outcome is None else given.outcome
+            truth = _open(given.truth, outcome)
             stack.enter_context(truth.database)
             unused = join(cells, truth, outcome, given.round)
         return _read(cells, given, unused)
@@ -61,32 +59,32 @@ def _read(cells: Cells, given: Meaning, unused: int) -> Dataset:
     used = [*roles.experts, *filter(None, [roles.outcome])]
     labels = sorted(at for at in roles.left_out if not cells.numeric[at])[:1]
     summary = f"if({TEXT} >= 'A', regexp_full_match({TEXT}, '{_SUMMARY}'), false)"
-    marks = [Reading(at, summary) for at in labels]
+    keyed = [cells.find(it) for it in (*given.round, given.by) if it is not None]
+    more = key_codes(cells, keyed) + [Reading(at, summary) for at in labels]
     if roles.kind == "symbols":
-        rows, columns, symbols = _symbols(cells, used, marks, declared=given.loss is not None)
+        rows, columns, symbols = _symbols(cells, used, more, declared=given.loss is not None)
     else:
-        (rows, columns), symbols = _numbers(cells, used, marks), []
+        (rows, columns), symbols = _numbers(cells, used, more), []
     if labels and (marked := columns.pop())[-1] and marked.sum() == 1:
         raise cells.fault(rows[-1], labels[0], "marks a summary, not a round; delete that row")
+    columns, codes = columns[: len(used)], dict(zip(keyed, columns[len(used) :], strict=True))
     outcomes = columns.pop() if roles.outcome else np.zeros(len(rows))
-    names, numbers = [it.name for it in roles.experts], np.arange(1, len(rows) + 1)
     left_out = {cells.name(at): why for at, why in sorted(roles.left_out.items())}
-    ranks = [keys(cells, cells.find(it), rows)[0].ranks for it in given.round]
+    ranks = [keys(cells, it, rows, codes[it])[0].ranks for it in keyed[: len(given.round)]]
     if given.by is not None:
-        everyone, values, outcomes = _pivot(
-            cells, given, used, rows, combined(ranks), columns[0], outcomes
-        )
+        (who,) = keys(cells, by := keyed[-1], rows, codes[by], dates=False, named=True)
+        rounds, everyone = combined(ranks), who.names.tolist()
+        values = _pivot(cells, by, rows, rounds, who, columns[0])
+        outcomes = _by_round(cells, used[-1].position, rows, rounds, outcomes)
         kept = sorted(chosen(everyone, given.expert or ["*"], cells.title))
-        names, numbers, values = (
-            [everyone[i] for i in kept],
-            numbers[: len(values)],
-            _taken(values, kept, 1),
-        )
+        names, values = [everyone[i] for i in kept], _taken(values, kept, 1)
+        numbers = np.arange(1, len(values) + 1)
         left_out |= dict.fromkeys(sorted({*everyone} - {*names}), "not named")
-        del left_out[cells.name(cells.find(given.by))]
+        del left_out[cells.name(by)]
     else:
         order = np.argsort(combined(ranks), kind="stable") if ranks else slice(None)
-        values, outcomes, numbers = _side_by_side(columns)[order], outcomes[order], numbers[order]
+        values, outcomes = _side_by_side(columns)[order], outcomes[order]
+        names, numbers = [it.name for it in roles.experts], np.arange(1, len(rows) + 1)[order]
     outcome = roles.outcome.name if roles.outcome else None
     name, uses = Counter(map(folded, [*names, outcome or ""])).most_common(1)[0]
     if uses > 1:
@@ -128,36 +126,35 @@ def _taken(values: NDArray[Any], chosen: Any, axis: int = 0) -> NDArray[Any]:
     return values if len(chosen) == values.shape[axis] else values.take(chosen, axis)
 
 
-def _pivot(
-    cells: Cells,
-    given: Meaning,
-    used: list[Column],
-    rows: Any,
-    rounds: Any,
-    advice: Any,
-    truths: Any,
-) -> tuple[list[str], NDArray[Any], NDArray[Any]]:
-    """A long table's experts, its advice with a row for each round, and each round's outcome."""
-    (who,) = keys(cells, by := cells.find(given.by), rows, dates=False, named=True)
-    shape, gap = (rounds.max() + 1, len(who.names)), ASLEEP if advice.dtype.kind == "i" else np.nan
-    if shape[0] * shape[1] > _MOST_CELLS:
-        raise InputError(
-            f"{shape[0]} rounds of {shape[1]} experts pass the limit of {_MOST_CELLS} cells"
-        )
-    values, taken = np.full(shape, gap, advice.dtype), np.zeros(shape, bool)
-    values[rounds, who.ranks], taken[rounds, who.ranks] = advice, True
+def _gaps(shape: Any, like: NDArray[Any]) -> NDArray[Any]:
+    return np.full(shape, ASLEEP if like.dtype.kind == "i" else np.nan, like.dtype)
+
+
+def _pivot(cells: Cells, by: int, rows: Any, rounds: Any, who: Keys, advice: Any) -> NDArray[Any]:
+    """A long table's advice, with a row for each round."""
+    count, n = rounds.max() + 1, len(who.names)
+    if count * n > _MOST_CELLS:
+        raise InputError(f"{count} rounds of {n} experts pass the limit of {_MOST_CELLS} cells")
+    values, taken, places = _gaps(count * n, advice), np.zeros(count * n, bool), rounds * n
+    places += who.ranks
+    values[places], taken[places] = advice, True
     if np.count_nonzero(taken) < len(rows):
-        firsts = np.unique(rounds * shape[1] + who.ranks, return_index=True)[1]
-        again = (
-            "answers its round again; delete a row, or add to --round the column that parts them"
-        )
-        raise cells.fault(np.delete(rows, firsts)[0], by, again)
-    outcomes, known = np.full(shape[0], gap, truths.dtype), (truths == truths) & (truths != gap)
-    outcomes[rounds[known]] = truths[known]
-    if (clash := known & (outcomes[rounds] != truths)).any():
+        fix = "delete a row, or add to --round the column that parts them"
+        again = np.delete(rows, np.unique(places, return_index=True)[1])[0]
+        raise cells.fault(again, by, f"answers its round again; {fix}")
+    return values.reshape(count, n)
+
+
+def _by_round(cells: Cells, column: int, rows: Any, rounds: Any, truths: Any) -> NDArray[Any]:
+    """Each round's outcome, which some or all of its rows give."""
+    outcomes = _gaps(rounds.max() + 1, truths)
+    if not (known := (truths == truths) & (truths != outcomes[0])).all():
+        rows, rounds, truths = rows[known], rounds[known], truths[known]
+    outcomes[rounds] = truths
+    if (clash := outcomes[rounds] != truths).any():
         cause = "is not the outcome of its round's other rows; add a column to --round"
-        raise cells.fault(rows[clash.argmax()], used[-1].position, cause)
-    return who.names.tolist(), values, outcomes
+        raise cells.fault(rows[clash.argmax()], column, cause)
+    return outcomes
 
 
 def _numbers(
@@ -187,11 +184,9 @@ def _encode(
         codes = np.full(256, -1, np.int16)
         codes[[ord(it or "\0") for it in spellings]] = range(len(spellings))
         return [rows, *map(codes.take, columns[: len(used)]), *columns[len(used) :]]
-    cells.query("drop type if exists spelling")
     cells.query("set variable spellings = ?", spellings)
-    cells.query("create type spelling as enum (select unnest(getvariable('spellings')))")
-    code = f"coalesce(enum_code(try_cast({TEXT} as spelling))::smallint, -1::smallint)"
-    return cells.fetch([Reading(it.position, code) for it in used] + more)
+    code = cells.coded(len(cells.names), "select unnest(getvariable('spellings'))").sql
+    return cells.fetch([Reading(it.position, f"{code}::smallint") for it in used] + more)
 
 
 def _symbols(
@@ -230,35 +225,29 @@ def _symbols(
     headers = {folded(it.name) for it in used}
     if headers <= texts:
         refuse({folded(used[-1].name)}, "repeats the header; delete that row")
-    refuse(
-        {it for it, raw in zip(meanings, spellings, strict=True) if it and "\n" in raw.strip()},
-        "runs over several lines; close its quotes",
-    )
+    broken = {it for it, raw in zip(meanings, spellings, strict=True) if it and "\n" in raw.strip()}
+    refuse(broken, "runs over several lines; close its quotes")
     if not declared:
-        if numbers and texts:
-            strays, words = (
-                (numbers, "a number among text")
-                if not any(map(str.isdigit, "".join(used[-1].cells))) or used[-1].is_text
-                else (texts, "text among numbers")
+        if numbers and texts:  # the outcome's first rows say which of the two belong
+            is_text = not any(
+                isinstance(used[-1].notation.symbol(it), float) for it in used[-1].cells
             )
-            refuse(strays, f"is {words}; correct it, or give --loss zero-one if it is a symbol")
+            words = "a number among text" if is_text else "text among numbers"
+            fix = "correct it, or give --loss zero-one if it is a symbol"
+            refuse(numbers if is_text else texts, f"is {words}; {fix}")
         refuse(numbers - SMALL_NUMBERS, None)
 
     # The order of any two symbols never depends on the others, so no tie looks ahead.
     present = set(merged.values())
-    order = sorted(
-        {0.0, 1.0} if present <= {0.0, 1.0} else present, key=lambda it: (isinstance(it, str), it)
-    )
+    present |= {0.0, 1.0} if present <= {0.0, 1.0} else set()
+    order = sorted(present, key=lambda it: (isinstance(it, str), it))
     position = {symbol: number for number, symbol in enumerate(order)}
     names = {merged[it]: it for it in sorted(merged, key=str)}
     recode = np.array([ASLEEP if it is None else position[merged[it]] for it in meanings], np.int16)
     recoded = [recode.take(codes) for codes in columns[: len(used)]]
     shown = [names.get(symbol, symbol) for symbol in order]
-    return (
-        rows,
-        recoded + columns[len(used) :],
-        [str(it).removesuffix(".0") if isinstance(it, float) else it for it in shown],
-    )
+    shown = [str(it).removesuffix(".0") if isinstance(it, float) else it for it in shown]
+    return rows, recoded + columns[len(used) :], list(map(str, shown))
 
 
 def _side_by_side(columns: Columns) -> NDArray[Any]:

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from ..comparators import Comparator, comparators
@@ -40,23 +41,19 @@ def _verdict(data: Dataset, lateness: int, best: float, regret: float) -> str:
 def _questions(data: Dataset, block: int) -> Iterator[Question]:
     for place, row in zip(data.pending.places.tolist(), data.pending.values, strict=True):
         awake = 1.0 * (row != ASLEEP if data.symbols else row == row)
-        yield Question(
-            int(data.places.searchsorted(place)),
-            place // block,
-            awake,
-            row if data.symbols else None,
-        )
+        after = int(data.places.searchsorted(place))
+        yield Question(after, place // block, awake, row if data.symbols else None)
 
 
 def _score(
-    label: str,
-    learner: Learner,
     table: Table,
     seed: int,
     record: bool,
     measures: Any,
     block: int,
     delay: int,
+    label: str,
+    learner: Learner,
 ) -> Score:
     data = table.data
     in_range = data.kind == "losses" and max(map(abs, data.extremes)) <= table.scale
@@ -66,10 +63,8 @@ def _score(
     log = Log(["weights", "draw", "paid"] if record else [])
     regrets = list(map(Regret, comparators(measures)))
     own = None if data.kind == "symbols" else OwnUnits(table, regrets)
-    game, blocks = (
-        replace(data.game, delay=delay),
-        Blocks(data.places // block) if block > 1 else None,
-    )
+    game = replace(data.game, delay=delay)
+    blocks = Blocks(data.places // block) if block > 1 else None
     arena = Arena(game, learner, table, measures=[log, *([own] if own else regrets)], blocks=blocks)
     answers = play_and_ask(arena, seed, _questions(data, block) if record else ())
 
@@ -85,29 +80,18 @@ def _score(
         return value if peak == table.scale and not table.gradient and value == value else None
 
     best, regret = totals["best_expert_loss"] / peak, totals["regret"] / peak
-    totals["verdict"] = (
-        _verdict(data, delay + block - 1, best, regret) if peak == table.scale else None
-    )
+    verdict = _verdict(data, delay + block - 1, best, regret) if peak == table.scale else None
     totals["measures"] = {spec: it.item() for one in regrets for spec, it in one.figures().items()}
     totals["measure_bounds"] = {it.comparator.spec: bound(it.comparator) for it in regrets}
     forecasts = own if data.kind == "forecasts" else None
-    totals["error"] = forecasts and typical_error(
-        data.loss, forecasts.mean_loss.values.item(), data.rounds
-    )
+    error = forecasts and typical_error(data.loss, forecasts.mean_loss.values.item(), data.rounds)
     if record:
         totals |= {"weights": log.rows["weights"], "paid": own.paid if own else log.rows["paid"]}
-        totals |= {
-            "predictions": forecasts.means if forecasts else log.rows["draw"],
-            "pending": answers,
-        }
+        totals["predictions"] = forecasts.means if forecasts else log.rows["draw"]
     totals |= {"best_expert": data.experts[int(scored["totals"].values.argmin())], "bound": bound()}
     final = arena.weights_after_the_end()
-    return Score(
-        label,
-        divisor=divisor,
-        final_weights=None if final is None else final[:, 0].tolist(),
-        **totals,
-    )
+    totals |= {"final_weights": None if final is None else final[:, 0].tolist(), "error": error}
+    return Score(label, verdict=verdict, divisor=divisor, pending=answers, **totals)
 
 
 def replay(
@@ -149,12 +133,8 @@ def replay(
     scores, skipped = {}, {}
     try:
         compared = pool.submit(compare, data)
-        jobs = {
-            label: pool.submit(
-                _score, label, it.player, table, seed, record, measures, block, delay
-            )
-            for label, it in players.items()
-        }
+        score = partial(_score, table, seed, record, measures, block, delay)
+        jobs = {label: pool.submit(score, label, it.player) for label, it in players.items()}
         for label, job in jobs.items():
             try:
                 scores[label] = job.result()

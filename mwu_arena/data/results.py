@@ -90,9 +90,8 @@ class Replay:
         if any(self.data.gaps):
             ranked = sorted(self.experts.items(), key=lambda it: -it[1]["rounds"])[:50]
             rows = [[name, *(f"{figure:.7g}" for figure in it.values())] for name, it in ranked]
-            parts.append(
-                table(["expert", "rounds answered", "own loss", "own error"], rows, left=1)
-            )
+            header = ["expert", "rounds answered", "own loss", "own error"]
+            parts.append(table(header, rows, left=1))
         if self.baselines:
             parts.append(self._errors(self.baselines))
         notes = [f"Skipped {reason}." for reason in self.skipped.values()]
@@ -141,16 +140,13 @@ class Replay:
             columns: dict[str, Any] = {"row": np.r_[data.rows, pending.rows]}
             if data.kind == "forecasts":
                 means = (weights[data.rounds :] * np.nan_to_num(pending.values)).sum(axis=1)
-                columns |= {
-                    "outcome": np.r_[data.outcomes, blank],
-                    "prediction": np.r_[score.predictions, means],
-                }
+                columns["outcome"] = np.r_[data.outcomes, blank]
+                columns["prediction"] = np.r_[score.predictions, means]
             else:
                 if data.symbols:
                     columns["outcome"] = names[np.r_[data.outcomes, [-1] * len(blank)].astype(int)]
-                columns["prediction"] = names[
-                    np.r_[score.predictions, [it[1] for it in answers]].astype(int)
-                ]
+                draws = np.r_[score.predictions, [it[1] for it in answers]]
+                columns["prediction"] = names[draws.astype(int)]
             columns["loss"] = np.r_[score.paid, blank]
             columns |= {f"weight_{k}": it for k, it in zip(data.experts, weights.T, strict=True)}
             frames.append(pd.DataFrame({"learner": score.learner} | columns).take(order))

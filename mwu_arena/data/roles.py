@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import InDoubt, InputError
 from ..players import Floats
 from .cells import Cells
-from .keys import readings
+from .keys import key_codes, readings
 from .meaning import ASKS, Meaning
 from .sample import Column, sample
 from .spelling import folded, is_date, is_decorated_number
@@ -46,13 +46,8 @@ def assign(cells: Cells, given: Meaning) -> Roles:
     )
     named = {*cells.matching("outcome")} - ignored - kept if not matrix else ()
     outcome = "outcome" if given.outcome is None and named else given.outcome
-    target = (
-        len(cells.names) - 1
-        if given.truth is not None
-        else None
-        if outcome is None
-        else cells.find(outcome)
-    )
+    target = None if outcome is None or given.truth is not None else cells.find(outcome)
+    target = target if given.truth is None else len(cells.names) - 1
     if loss and (target is None) != matrix:
         fix = "takes no --outcome" if matrix else "needs --outcome COLUMN"
         raise InputError(f"--loss {loss} {fix}; {cells.title} has {', '.join(cells.names)}")
@@ -78,16 +73,11 @@ def assign(cells: Cells, given: Meaning) -> Roles:
         for it in (it for it in [truth, *experts] if not it.is_small):
             if it is truth or stated or not it.is_whole:
                 raise needs_loss(cells, it.position)
-    doubts: dict[Column, str] = {}
-    while (
-        not stated
-        and ASKS.get()
-        and (found := _doubts([it for it in experts if it not in doubts], truth, kind, kept))
-    ):
-        doubts |= found
     if ASKS.get():
-        labels = [it for it in others if it in doubts or it.position in left_out]
-        sure = [it for it in experts if it not in doubts]
+        sure, doubts = experts, dict[Column, str]()
+        while not stated and (found := _doubts(sure, truth, kind, kept)):
+            sure, doubts = [it for it in sure if it not in found], doubts | found
+        labels = [it for it in others if it not in sure]
         if not (stated or kept):
             _refuse_long(cells, given, truth, sure, labels, sorted(keyed))
         _refuse_doubts(cells, given, doubts, None if keyed else _backwards(cells, labels))
@@ -116,19 +106,13 @@ def _label(
     unnamed = re.fullmatch(r"|unnamed: \d+|__index_level_\d+__", folded(cells.names[it.position]))
     if unnamed and (not own or it.position == 0 or it.never_repeats):
         return "an unnamed index" if own else "empty"
-    if kind == "symbols" and own and outcomes and not own & outcomes:
+    if truth and kind == "symbols" and own and outcomes and not own & outcomes:
         advised = (set(other.symbols) for other in others if not outcomes.isdisjoint(other.symbols))
         unlike = it.is_text or not any(isinstance(symbol, float) for symbol in outcomes)
-        unlike |= (
-            it.never_repeats and it.is_whole and not it.is_small and bool(truth and truth.is_small)
-        )
-        few = (
-            1 < len(own) <= len(outcomes)
-            and not any(map(str.isdigit, truth.cells if truth else ()))
-            and not it.never_repeats
-            and not _is_dated(it)
-        )
-        if unlike and not few and all(map(own.isdisjoint, advised)):
+        unlike |= it.never_repeats and it.is_whole and not it.is_small and truth.is_small
+        few = 1 < len(own) <= len(outcomes) and not (it.never_repeats or _is_dated(it))
+        may_be_reworded = few and not any(map(str.isdigit, truth.cells))
+        if unlike and not may_be_reworded and all(map(own.isdisjoint, advised)):
             return "dates" if _is_dated(it) else "shares no symbol with the outcome"
     if it.is_text and kind != "symbols":
         for cell in filter(is_decorated_number, it.cells):
@@ -141,18 +125,12 @@ def _label(
     advises = own <= {0.0, 1.0, *(outcomes if kind == "symbols" else ())} and not it.never_repeats
     if it.is_whole and not advises and re.fullmatch(_KEY, it.name, re.IGNORECASE):
         return "an index, id or date, by its name"
-    follows = (
-        truth and len(truth.numbers) and _error(it.values, truth.values) < truth.numbers.std() / 2
-    )
-    counts = (steps == 1).all() and (
-        len(steps) > 3 or (it.position == 0 and it.numbers[:1].sum() < 2)
-    )
-    if (
-        it.is_whole
-        and len(steps) > 1
-        and not follows
-        and (counts or (len(steps) > 8 and (steps > 0).all()))
-    ):
+    spread = truth.numbers.std() if truth and len(truth.numbers) else 0.0
+    follows = truth and _error(it.values, truth.values) < spread / 2
+    numbers_the_rows = it.position == 0 and it.numbers[:1].sum() < 2
+    counts = (steps == 1).all() and (len(steps) > 3 or numbers_the_rows)
+    rises = len(steps) > 8 and (steps > 0).all()
+    if it.is_whole and len(steps) > 1 and (counts or rises) and not follows:
         return "numbers in order, as in an index or a date"
     return None
 
@@ -181,27 +159,20 @@ def _doubts(
         middle, spread = np.median(y), y.std()
         biases = {it: abs(np.median(it.numbers) - middle) for it in numeric}
         errors = {it: _error(it.values, truth.values) for it in numeric}
-        ties = {it: _correlation(it.values.clip(y.min(), y.max()), truth.values) for it in numeric}
+        large_error, flat_error = max(3 * min(errors.values()), spread), abs(y - middle).mean()
         for it in numeric:
             better = [other for other in numeric[:50] if errors[other] < errors[it]]
+            is_coarse = 2 * len(set(it.numbers)) <= len(set(y))
+            is_coarse &= it.is_whole or np.ptp(it.numbers) == 0
+            is_unrelated = _correlation(it.values.clip(y.min(), y.max()), truth.values) < 0.1
+            sums = (it.values + other.values for other in [truth, *better])
             if biases[it] > max(3 * spread, abs(middle) / 2, 3 * min(biases.values())):
                 doubts[it] = "is far from the outcome"
-            elif (
-                better
-                and 2 * len(set(it.numbers)) <= len(set(y))
-                and it.is_whole | (np.ptp(it.numbers) == 0)
-                and errors[it] >= abs(y - middle).mean()
-            ):
+            elif better and is_coarse and errors[it] >= flat_error:
                 doubts[it] = "takes few values, and does not follow the outcome"
-            elif (
-                len(y) >= 30
-                and ties[it] < 0.1
-                and errors[it] > max(3 * min(errors.values()), spread)
-            ):
+            elif len(y) >= 30 and is_unrelated and errors[it] > large_error:
                 doubts[it] = "does not rise and fall with the outcome"
-            elif any(
-                np.ptp(it.values + other.values) < 1e-9 < spread for other in [truth, *better]
-            ):
+            elif any(np.ptp(total) < 1e-9 < spread for total in sums):
                 doubts[it] = "is the complement of another column"
     elif not truth and len(numeric) > 2:
         usual = np.median([abs(it.numbers).max() for it in numeric])
@@ -212,12 +183,16 @@ def _doubts(
 
 def _backwards(cells: Cells, labels: list[Column]) -> Column | None:
     """The column of dates, if there is one and none is in order."""
+    if cells.index_runs_backwards:
+        fix = "give table.sort_index(), or table.reset_index(drop=True) to play it as it stands"
+        raise InDoubt(f"the dates in the table's index do not run forwards; {fix}")
     timed = r"(?i)(.*[ _])?(date|time|timestamp)|year|day|week|round|step"
     dated = [it for it in labels if _is_dated(it) or (it.is_whole and re.fullmatch(timed, it.name))]
     dated = [it for it in dated if it.is_text or it.never_repeats or "date" in folded(it.name)]
-    orders = (way.ranks for it in dated for way in readings(cells, it.position))
-    if any((np.diff(ranks[ranks >= 0]) >= 0).all() for ranks in orders):
-        return None
+    for column in (it.position for it in dated):
+        ways = readings(cells, column, cells.fetch(key_codes(cells, [column]))[1])
+        if any((np.diff(it.ranks[it.ranks >= 0]) >= 0).all() for it in ways):
+            return None
     return max(dated, key=lambda it: len(set(it.symbols)), default=None)
 
 
@@ -254,26 +229,21 @@ def _refuse_long(
 
     filled = f"{cells.text(labels[0].position if labels else keyed[0])} <> ''"
     sizes, total = {at: count(at) for at in [*keyed, *(it.position for it in labels)]}, count()
-    is_wide = len(experts) > 1 or any(
-        _is_dated(it) and sizes[it.position] == total for it in labels if experts
-    )
+    dated = {it.position for it in labels if _is_dated(it)}
+    is_wide = len(experts) > 1 or (experts and any(sizes[at] == total for at in dated))
     repeating = [at for at, size in sizes.items() if 1 < size < total]
-    for by in sorted(
-        (it for it in labels if it.position in repeating),
-        key=lambda it: (_is_dated(it), sizes[it.position], -it.position),
-    ):
+    namers = [it for it in labels if it.position in repeating]
+    for by in sorted(namers, key=lambda it: (_is_dated(it), sizes[it.position], -it.position)):
         key = [at for at in repeating if count(at, by.position) > sizes[by.position]]
         if not key or 1.5 * count(*key) > total or (is_wide and not by.is_text):
             continue
+        has_one_outcome = truth and count(*key, truth.position) == count(*key)
         if not experts and truth:  # what was named as the outcome is the advice
             changes = {"value": truth.name, "truth": "TRUTH.csv", "outcome": "COLUMN"}
-        elif experts and (
-            count(*key, truth.position) == count(*key) if truth else len(experts) == 1
-        ):
+        elif experts and (has_one_outcome if truth else len(experts) == 1):
             changes = {"value": experts[0].name}
         else:
             continue
-        dated = {it.position for it in labels if _is_dated(it)}
         round = [cells.name(at) for at in sorted(key, key=lambda at: at not in dated)]
         raise InDoubt(
             f"{cells.title} looks long, with a row for each {by.name!r} in each round. Run "

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..players import Floats
-from .cells import Cells
+from .cells import TEXT, Cells, Reading
 from .spelling import NOTATIONS, TRUTH_VALUES, Notation, Symbol
 
 _SAMPLE_CELLS, _SAMPLE_ROWS = 10_000, range(30, 1000)
@@ -62,7 +62,7 @@ class Column:
 def sample(cells: Cells, ignored: set[int], decimal: str | None) -> list[Column]:
     width = len(cells.names)
     limit = min(max(_SAMPLE_CELLS // width, _SAMPLE_ROWS.start), _SAMPLE_ROWS.stop)
-    rows, *texts = cells.fetch(list(map(cells.as_text, range(width))), limit)
+    rows, *texts = cells.fetch([Reading(it, TEXT) for it in range(width)], limit)
     if not len(rows):
         raise InputError(f"{cells.title} has no rows: it needs a header and a row per round")
     first: list[list[str]] = [text.tolist() for text in texts]

@@ -44,8 +44,7 @@ class OwnUnits(Measure):
         fields: dict[str, Any] = {"cells": shared(data.values), "truths": shared(data.outcomes)}
         fields |= {"code": CODES[data.loss], "forecasts": data.kind == "forecasts"}
         fields |= {name: vars(self)[name] for name in ("paid", "means", "peak", "mean_loss")}
-        charge = [
-            Step(rules.for_sleepers, [own.board, own["losses"], own["paid"]])
-        ] * own.game.sleepy
+        sleepers = Step(rules.for_sleepers, [own.board, own["losses"], own["paid"]])
+        charge = [sleepers] * own.game.sleepy
         measured = [step for measure in self.measures for step in measure.steps(own)]
         return [Step(_pay, [own.board, fields]), *charge, *measured, Step(rules.tally, [own.board])]

@@ -257,3 +257,11 @@ def test_a_folder_with_a_table_that_is_now_in_doubt_resumes_and_gives_transcript
     assert load("kept").transcript("hedge", study["adversaries"]).loss == before.loss
     with pytest.raises(InputError, match="no outcome column"):
         run("hedge", out="new", **study)
+
+
+def test_a_frame_whose_index_runs_backwards_is_refused():
+    days = pd.date_range("2030-01-01", periods=3)
+    frame = pd.DataFrame({"ann": [1, 0, 1], "bob": [0, 0, 1], "outcome": [1, 0, 0]}, days)
+    with pytest.raises(InputError, match=r"index do not run forwards.*sort_index"):
+        replay(frame[::-1], "majority")
+    assert replay(frame[::-1].sort_index(), "majority").experts["bob"]["loss"] == 2

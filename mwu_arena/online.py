@@ -49,7 +49,14 @@ class Online:
         self._bandit, self._knows_all = self.game.is_bandit, True
         self._stepper = Stepper(self.game, make_learner(learner))
         self._stepper.reset(whole_number("seed", seed, 0))
-        self._arena = self._stepper.arena
+        self._arena = arena = self._stepper.arena
+        self._draw, self._play = arena.truth["draw"], self._stepper.adversary.play
+        # A draw from the weights waits for no input, so the call that weighs makes it too.
+        self._draws_ahead = arena.truth["announcement"] is arena.truth["weights"]
+        self._update = self._stepper.update
+        if self._draws_ahead:
+            self._update = arena.round.split_at("reply")[0].program()
+            self._stepper.predict.run()
         self._in_advice = game == "advice"
         self._predicted = False
         self._left = rounds or -1
@@ -60,13 +67,13 @@ class Online:
             raise InputError(f"all {self.game.rounds} rounds are played; start with more rounds")
         if self._in_advice:
             self._predicted = False
-            self._stepper.adversary.play(self._stepper.predict, "advice", advice)
-        elif advice is None:
-            self._stepper.predict.run()
-        else:
+            self._play(self._stepper.predict, "advice", advice)
+        elif advice is not None:
             raise InputError("the losses game has no advice: call predict() with no argument")
+        elif not self._draws_ahead:
+            self._stepper.predict.run()
         self._predicted = True
-        return int(self._arena["draw"].item())
+        return int(self._draw.values.item())
 
     def update(self, outcome: ArrayLike) -> None:
         """End the round with the true symbol, or in `losses` with each expert's loss."""
@@ -79,9 +86,11 @@ class Online:
             if self._in_advice:
                 raise InputError("call predict(advice) before update(outcome)")
             self.predict()
-        what = "outcome" if self._in_advice else "losses"
-        self._stepper.adversary.play(self._stepper.update, "loss" if own_loss else what, outcome)
-        self._knows_all &= not own_loss
+        if own_loss:
+            self._play(self._update, "loss", outcome)
+            self._knows_all = False
+        else:
+            self._play(self._update, "outcome" if self._in_advice else "losses", outcome)
         self._predicted = False
         self._left -= 1
 

@@ -66,27 +66,18 @@ def _refuse(action: Slot, round: Slot, rounds: int, choices: int) -> None:
 
 
 @simd
-def _account(game: State, by_regret: bool, by_draw: bool, ledger: Column) -> None:
-    """Update INFO, and after it the learner's reward: minus its loss, or the fall in its regret."""
-    ledger[4] = by_regret * (game.best - ledger[2]) - (game.suffered if by_draw else game.paid)
-    ledger[0] = game.loss
-    ledger[1] = game.realized_loss
-    ledger[2] = game.best
-    ledger[3] = game.regret
+def _account(game: State, told: State, pay: Any, ledger: Column) -> None:
+    """Update INFO, and after it the learner's reward: minus its loss, or the fall in its regret.
 
-
-@simd
-def _account_as_told(
-    game: State, told: State, by_regret: bool, by_draw: bool, ledger: Column
-) -> None:
-    """The same from what the learner has been told. The last step tells it all the rest."""
+    Both come from what the agent has been told. The last step tells it all the rest.
+    """
     over = game.round >= game.rounds
     loss, best = where(over, game.loss, told.loss), where(over, game.best, told.best)
     realized = where(over, game.realized_loss, told.realized_loss)
-    cost = told.suffered if by_draw else told.paid
-    if game.delay:
-        cost = where(over, realized - ledger[1] if by_draw else loss - ledger[0], cost)
-    ledger[4] = by_regret * (best - ledger[2]) - cost
+    cost = told.suffered if pay.by_draw else told.paid
+    if pay.late:
+        cost = where(over, realized - ledger[1] if pay.by_draw else loss - ledger[0], cost)
+    ledger[4] = pay.by_regret * (best - ledger[2]) - cost
     ledger[0] = loss
     ledger[1] = realized
     ledger[2] = best
@@ -115,9 +106,7 @@ class Core:
             raise unknown("reward", reward, REWARDS)
         if bandit and reward == "regret":
             raise InputError("the regret would tell a bandit the other losses; use reward='loss'")
-        self.withheld = tuple(
-            it for it in INFO if bandit and it != "realized_loss"
-        )  # until the end
+        self.withheld = [it for it in INFO if bandit and it != "realized_loss"]  # until the end
         self.arena, self.copies, self.disclosure = arena, copies, disclosure
         self.rounds = arena.game.horizon
         self.turns = list(turns.values())
@@ -128,13 +117,12 @@ class Core:
         self.broken = True
 
         self.ledger = arena.memory.slot(rows=len(INFO) + 1)
-        by_draw = bandit or bool(
-            disclosure and disclosure.discrete
-        )  # a reward must depend on the action
+        # A reward must depend on the action, so a discrete one is paid by its draw.
+        pay: dict[str, Value] = {"by_draw": bandit or bool(disclosure and disclosure.discrete)}
+        pay |= {"by_regret": reward == "regret", "late": is_told_less and arena.game.delay > 0}
+        told = arena.learner.record if is_told_less else arena.truth
         report = [agent.observe for agent in dict.fromkeys(self.turns)]
-        boards: list[Any] = [arena.truth.board, *[arena.learner.record.board] * is_told_less]
-        account = _account_as_told if is_told_less else _account
-        report.append(Step(account, [*boards, reward == "regret", by_draw, self.ledger]))
+        report.append(Step(_account, [arena.truth.board, told.board, pay, self.ledger]))
         self._opening = arena.round.before(next(iter(turns))).program(last=report)
         # Each turn has a program without the steps that disclose, which need Python, and one with.
         self._moves = [

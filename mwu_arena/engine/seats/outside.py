@@ -47,14 +47,14 @@ class OutsideAdversary(Seat):
 
     def play(self, program: Program, what: str, values: Any) -> None:
         """Post lane 0's "advice", "losses", "outcome" or one "loss" for all, and run a program."""
-        target = self.truth.values[0, ..., 0] if what == "outcome" else self.posted.values[:, 0]
-        try:
-            if what == "loss" and type(values) is float:
-                target.fill(values)
-            else:
+        if what == "loss" and type(values) is float:
+            self.posted.values.fill(values)
+        else:
+            target = self.truth.values[0, ..., 0] if what == "outcome" else self.posted.values[:, 0]
+            try:
                 put(target, np.full(target.shape, values) if what == "loss" else values)
-        except ValueError as error:
-            raise InputError(f"{what}: got {error}") from None
+            except ValueError as error:
+                raise InputError(f"{what}: got {error}") from None
         try:
             program.run()
         except IllegalMove as error:

@@ -111,7 +111,7 @@ def candidates(
     if race.best[REGRET] > allowance(game) and game.tells_all and not race.is_noisy:
         for cycle in cycles_to_play(learner, game, budget, on_progress):
             plans.append(plan_of(cycle, script.cycle_in_words(cycle)))
-    plans += ({"spec": it, "words": f"the play of {it}"} for it in _specs(learner, game, solved))
+    plans += ({"spec": it, "words": f"as {it} does"} for it in _specs(learner, game, solved))
     return json.loads(json.dumps(plans)), race.is_noisy
 
 

@@ -81,7 +81,8 @@ def plays_or_says_why_not(learner, name, spec, game):
     arena.reset([0], 0)
     arena.program().run(game.horizon)
     assert abs(arena["loss"][0]) <= game.horizon
-    assert_keeps_its_bound(learner, arena, FRACTIONAL.get(name, "binary"))
+    losses = arena.game.losses if name == "attack" else FRACTIONAL.get(name, "binary")
+    assert_keeps_its_bound(learner, arena, losses)  # `attack` may choose fractions
     return True
 
 
@@ -188,4 +189,10 @@ def test_the_worst_sequence_found_keeps_the_bound(learner, experts, rounds, grid
     assert match.regret == pytest.approx(worst.value)
     losses = "binary" if np.isin(worst.losses, (0, 1)).all() else "unit"
     assert (match.bound is not None) == has_bound(learner, "losses", losses, match.best_expert_loss)
-    assert match.bound is None or match.loss <= match.bound + 1e-9
+    loss = match.loss
+    if match.bound is not None and make_learner(learner).bound_in_mean:  # one repeat may pass it
+        arena = Arena(match.game, make_learner(learner), Script.of(worst.losses, None), 2000)
+        arena.reset([1], range(2000))
+        arena.program().run(rounds)
+        loss = arena["loss"].mean()
+    assert match.bound is None or loss <= match.bound + 1e-9

@@ -47,6 +47,7 @@ class Cells:
         settings = {"autoinstall_known_extensions": "false", "temp_directory": ""}
         self.database = duckdb.connect(config=dict(settings))
         self.database.execute("set enable_progress_bar = false; set TimeZone = 'UTC'")
+        self.database.execute("set streaming_buffer_size = '256MB'")  # or its threads sit waiting
         self.names: list[str] = []
         self.numeric: list[bool] = []
 

@@ -40,6 +40,7 @@ def _from_c(name: str, like: np.ufunc) -> Callable[..., Number]:
 
 _exp, _log, pow = _from_c("exp", np.exp), _from_c("log", np.log), _from_c("pow", np.power)
 expm1, log1p = _from_c("expm1", np.expm1), _from_c("log1p", np.log1p)
+tanh = _from_c("tanh", np.tanh)
 
 
 @helper

@@ -96,6 +96,7 @@ _OF_NUMBERS: dict[np.ufunc, str] = {
     np.log: "libm.log({})",
     np.expm1: "libm.expm1({})",
     np.log1p: "libm.log1p({})",
+    np.tanh: "libm.tanh({})",
     np.maximum: "where({0} != {0}, {0}, maximum({0}, {1}))",
     np.minimum: "where({0} != {0}, {0}, minimum({0}, {1}))",
     np.floor_divide: "floor({} / {})",

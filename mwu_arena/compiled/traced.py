@@ -59,9 +59,14 @@ class Traced(NDArrayOperatorsMixin):
             raise Untraceable("an index may be out of range")
         return lifted(np.arange(len(self)) == index)
 
-    def __getitem__(self, index: Any) -> "Traced":
+    def _is_masked_by(self, index: "Traced") -> bool:
+        return index.shape == self.shape != () and widest(*index.cells.flat) == "b"
+
+    def __getitem__(self, index: Any) -> Any:
         if not isinstance(index, Traced):
             return Traced(self.cells[index])
+        if self._is_masked_by(index):
+            return _Selection(self.copy(), index.copy())
         chosen = self[0]
         for marked, entry in zip(self._marked(index), self, strict=True):
             chosen = _where(marked, entry, chosen)
@@ -69,7 +74,8 @@ class Traced(NDArrayOperatorsMixin):
 
     def __setitem__(self, index: Any, value: Any) -> None:
         if isinstance(index, Traced):
-            index, value = ..., _where(self._marked(index), value, self)
+            mask = index if self._is_masked_by(index) else self._marked(index)
+            index, value = ..., _where(mask, _spread(value, mask), self)
         kind = widest(*self.cells.flat)
         self.cells[index] = _each(partial(widened, kind=kind), value).cells[()]
 
@@ -123,12 +129,48 @@ class Traced(NDArrayOperatorsMixin):
     def argmax(self) -> "Traced":
         return self._first(self.max())
 
+    def dot(self, other: Any) -> "Traced":
+        return _dot(self, other)
+
     def copy(self) -> "Traced":
         return Traced(self.cells.copy())
 
     def astype(self, dtype: Any) -> "Traced":
         kind = literal(np.zeros((), dtype)).kind
         return _each(truth if kind == "b" else partial(widened, kind=kind), self)
+
+
+class _Selection(NDArrayOperatorsMixin):
+    """`whole[mask]`. Its length is not known, so it keeps an entry for each of the whole's."""
+
+    def __init__(self, whole: Traced, mask: Traced) -> None:
+        self.whole, self.mask = whole, mask
+
+    def __bool__(self) -> bool:
+        raise Untraceable("its length is needed")
+
+    def __array_ufunc__(
+        self, ufunc: np.ufunc, method: str, *inputs: Any, out: Any = None
+    ) -> "_Selection":
+        if method != "__call__" or ufunc.signature:
+            raise Untraceable(f"{ufunc.__name__}.{method}")
+        result = ufunc(*(_spread(it, self.mask) for it in inputs))
+        if out is None:
+            return _Selection(result, self.mask)
+        out[0].whole[...] = result
+        return _Selection(out[0].whole, self.mask)
+
+    def sum(self) -> Traced:
+        return _where(self.mask, self.whole, 0).sum()
+
+
+def _spread(value: Any, mask: Traced) -> Traced:
+    """A number, or what the same mask has selected, with its entries in their places."""
+    if isinstance(value, _Selection) and np.array_equal(value.mask.cells, mask.cells):
+        return value.whole
+    if lifted(value).ndim:
+        raise Untraceable("its length is needed")
+    return lifted(value)
 
 
 def _where(condition: Any, yes: Any, no: Any) -> Traced:
@@ -184,6 +226,7 @@ def stand_ins() -> dict[int, Any]:
         np.dot: _dot,
         np.clip: lambda x, low, high: np.minimum(np.maximum(x, low), high),
         np.array: _method("copy"),
+        np.asarray: lambda x: lifted(x),
         float: lambda x: x.astype(float),
         max: lambda a, b: _where(b > a, b, a),
         min: lambda a, b: _where(b < a, b, a),

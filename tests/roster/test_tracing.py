@@ -78,6 +78,22 @@ class Announces(Learner):
         return [1 - share, share]
 
 
+class Masks(Learner):
+    def start(self, game):
+        self.w, self.misses = np.ones(game.experts), np.zeros(game.experts)
+
+    def announce(self, game):
+        share = self.w[game.advice == 1].sum() / self.w.sum()
+        return np.array([1 - share, share])
+
+    def learn(self, game):
+        wrong = game.losses > 0
+        self.misses[wrong] += 1
+        self.misses[~wrong] = 0
+        self.w[wrong] *= 1 - 0.5 * np.tanh(self.misses[wrong] / self.w.dot(self.w + 1))
+        self.w /= self.w.max()
+
+
 class Truncates(Learner):
     """NumPy cuts the fraction off, and only after the trial game."""
 
@@ -118,7 +134,7 @@ def played(learner, adversary, lanes, game="advice", experts=7):
     return arena, np.array([arena[it] for it in ("loss", "realized_loss", "best")])
 
 
-TRACED, SCALAR = [Branches, Loops, Votes, Announces], [Truncates, Wraps, Searches]
+TRACED, SCALAR = [Branches, Loops, Masks, Votes, Announces], [Truncates, Wraps, Searches]
 
 
 @pytest.mark.parametrize("learner", sweep(TRACED + SCALAR, [Votes]))

@@ -10,6 +10,7 @@ from ..errors import InputError
 from .cells import TEXT, Cells, Reading
 from .spelling import SPACES, is_date
 
+_INVISIBLE = r"[\x00\p{Cf}]|\x1b\[[\d;]*m"  # padding, zero-width marks and colour codes
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _NAMED = ("%d %b %y", "%d %b %Y", "%b %d %y", "%b %d %Y", "%Y %b %d", "%b %Y", "%d %b", "%b")
 
@@ -52,7 +53,8 @@ def readings(
     cells: Cells, column: int, codes: NDArray[Any], dates: bool = True, named: bool = False
 ) -> list[Keys]:
     """One reading, or two if day and month may be either way round. If `named`, with their text."""
-    name = f"rtrim(trim(nfc_normalize(c{column}), '{SPACES}'), '.,;') as name"
+    visible = f"regexp_replace(nfc_normalize(c{column}), '{_INVISIBLE}', '', 'g')"
+    name = f"rtrim(trim({visible}, '{SPACES}'), '.,;') as name"
     spelt = f"select row_number() over (order by rowid) - 1 as code, {name}, upper(name) as k"
     spelt += f" from written where c{column} is not null"
     cells.query(f"create or replace table spelt as from ({spelt}) where k <> ''")

@@ -265,3 +265,10 @@ def test_a_frame_whose_index_runs_backwards_is_refused():
     with pytest.raises(InputError, match=r"index do not run forwards.*sort_index"):
         replay(frame[::-1], "majority")
     assert replay(frame[::-1].sort_index(), "majority").experts["bob"]["loss"] == 2
+
+
+@pytest.mark.parametrize("written", ["ann\0", "\x1b[31mann\x1b[0m", "\N{ZERO WIDTH SPACE}ann"])
+def test_what_cannot_be_seen_makes_no_second_expert(written):
+    table = {"day": [1, 1, 2, 2], "who": [written, "bob", "ann", "bob"], "loss": [1, 0, 0.5, 0]}
+    experts = replay(table, "hedge", round=["day"], by="who", value="loss", loss="given").experts
+    assert {name: it["loss"] for name, it in experts.items()} == {"ann": 1.5, "bob": 0}

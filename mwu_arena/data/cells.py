@@ -105,9 +105,8 @@ class Cells:
         """The numbers of the rows that are not empty, and each reading's values in them."""
         blank = f"trim(concat({listed(range(len(self.names)))})) = ''"
         blank = f"if({self.text(0)} between '!' and '~', false, {blank})"
-        selected = [
-            f"case when {blank} then {_BLANK} when {self._damaged} then {_RAGGED} else 0 end"
-        ]
+        state = f"case when {blank} then {_BLANK} when {self._damaged} then {_RAGGED} else 0 end"
+        selected = [f"({state})::tinyint"]
         # DuckDB's time to plan is quadratic in the expressions, so a wide table maps over lists.
         wide, groups = len(wanted) > _MOST_EXPRESSIONS, defaultdict(list)
         for at, (column, sql) in enumerate(wanted):

@@ -32,7 +32,7 @@ _TEXT = [  # with each run of digits padded, so that q10 comes after q9
 
 
 class Keys(NamedTuple):
-    ranks: NDArray[np.int64]  # of each row, or -1 for an empty cell
+    ranks: NDArray[Any]  # of each row, or -1 for an empty cell
     values: NDArray[Any]  # for each rank: its key in one spelling, and as it was written
     names: NDArray[Any]
 
@@ -70,9 +70,9 @@ def readings(
         texts = f"({way})::varchar, name" if named else "0, 1"
         sql = f"select code, dense_rank() over (order by {way}) - 1, {texts} from spelt"
         code, rank, values, names = cells.query(sql + " order by name" * named)
-        rank_of = np.full(max(codes.max(), code.max(initial=0)) + np.int64(1), -1)
+        rank_of = np.full(max(codes.max(), code.max(initial=0)) + np.int64(1), -1, np.int32)
         rank_of[code], firsts = rank, np.unique(rank, return_index=True)[1]
-        found.append(Keys(rank_of.take(codes), values[firsts], names[firsts]))
+        found.append(Keys(rank_of[codes], values[firsts], names[firsts]))
     return found
 
 
@@ -92,11 +92,11 @@ def _unclear(cells: Cells, column: int, cause: str) -> InputError:
     )
 
 
-def combined(ranks: list[NDArray[np.int64]]) -> NDArray[np.int64]:
+def combined(ranks: list[NDArray[Any]]) -> NDArray[Any]:
     """Ranks by the first key, then by the second, and so on."""
     result = ranks[0]
     for rank in ranks[1:]:
-        result = np.unique(result * (rank.max() + 1) + rank, return_inverse=True)[1]
+        result = np.unique(result * np.int64(rank.max() + 1) + rank, return_inverse=True)[1]
     return result
 
 

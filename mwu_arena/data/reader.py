@@ -132,7 +132,7 @@ def _gaps(shape: Any, like: NDArray[Any]) -> NDArray[Any]:
 
 def _pivot(cells: Cells, by: int, rows: Any, rounds: Any, who: Keys, advice: Any) -> NDArray[Any]:
     """A long table's advice, with a row for each round."""
-    count, n = rounds.max() + 1, len(who.names)
+    count, n = int(rounds.max()) + 1, len(who.names)
     if count * n > _MOST_CELLS:
         raise InputError(f"{count} rounds of {n} experts pass the limit of {_MOST_CELLS} cells")
     values, taken, places = _gaps(count * n, advice), np.zeros(count * n, bool), rounds * n

@@ -55,21 +55,21 @@ def measure() -> Iterator[Row]:
         for kind, losses in LOSSES.items():
             write_table(kind, ROWS, large)
             write_table(kind, ROWS // 10, small)
-            reader = best_time(partial(read_alone, large), repeats=2)
+            reader = best_time(partial(read_alone, large))
             if kind == "symbols":
-                ours = best_time(partial(replay, large), repeats=2)
+                ours = best_time(partial(replay, large))
                 yield Row(
                     "replay symbols, eight learners", ours, "DuckDB reading alone", reader, 1 / 2
                 )
             for loss in losses:
                 play = partial(replay, learners="hedge", loss=loss)
                 tenth = best_time(partial(play, small))
-                whole = best_time(partial(play, large), repeats=2)
+                whole = best_time(partial(play, large))
                 work = f"replay {loss or kind}, hedge, {ROWS} rows x {EXPERTS}"
                 yield Row(work, whole, "DuckDB reading alone", reader, 1 / 2)
                 yield Row(work, whole, "a tenth of the rows", tenth, 1 / 12)
         write_long_table(large)
         flags = {"round": "time", "by": "model", "value": "value", "outcome": "actual"}
-        ours = best_time(partial(replay, large, loss="square", **flags), repeats=2)
-        peer = best_time(partial(pivot_alone, large), repeats=2)
+        ours = best_time(partial(replay, large, loss="square", **flags))
+        peer = best_time(partial(pivot_alone, large))
         yield Row(f"replay a long table of {LONG_CELLS} cells", ours, "DuckDB's pivot", peer, 1 / 2)

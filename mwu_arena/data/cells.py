@@ -128,7 +128,8 @@ class Cells:
                 f"{self.place(int(states.argmax()))} is ragged: it does not have the header's "
                 f"{len(self.names)} cells; give it one for each column, and close its quotes"
             )
-        rows = np.flatnonzero(states == 0)
+        if not len(rows := np.flatnonzero(states == 0)):
+            raise InputError(f"{self.title} has no rows: it needs a header and a row per round")
         return [rows, *(it if len(it) == len(rows) else it[rows] for it in columns)]
 
     def place(self, row: int) -> str:

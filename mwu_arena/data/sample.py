@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from ..errors import InputError
 from ..players import Floats
 from .cells import TEXT, Cells, Reading
 from .spelling import NOTATIONS, TRUTH_VALUES, Notation, Symbol
@@ -63,8 +62,6 @@ def sample(cells: Cells, ignored: set[int], decimal: str | None) -> list[Column]
     width = len(cells.names)
     limit = min(max(_SAMPLE_CELLS // width, _SAMPLE_ROWS.start), _SAMPLE_ROWS.stop)
     rows, *texts = cells.fetch([Reading(it, TEXT) for it in range(width)], limit)
-    if not len(rows):
-        raise InputError(f"{cells.title} has no rows: it needs a header and a row per round")
     first: list[list[str]] = [text.tolist() for text in texts]
     written: list[list[str]] = [
         [] if i in ignored or cells.numeric[i] else it for i, it in enumerate(first)

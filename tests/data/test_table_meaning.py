@@ -272,3 +272,11 @@ def test_what_cannot_be_seen_makes_no_second_expert(written):
     table = {"day": [1, 1, 2, 2], "who": [written, "bob", "ann", "bob"], "loss": [1, 0, 0.5, 0]}
     experts = replay(table, "hedge", round=["day"], by="who", value="loss", loss="given").experts
     assert {name: it["loss"] for name, it in experts.items()} == {"ann": 1.5, "bob": 0}
+
+
+@pytest.mark.parametrize("empty", ["advice.csv", "truth.csv"])
+def test_a_join_names_the_file_that_has_no_rows(tmp_path, empty):
+    for name, text in {"advice.csv": "day,ann\n1,0\n", "truth.csv": "day,outcome\n1,0\n"}.items():
+        (tmp_path / name).write_text(text.split()[0] if name == empty else text)
+    with pytest.raises(InputError, match=f"{empty} has no rows"):
+        replay(tmp_path / "advice.csv", truth=tmp_path / "truth.csv", round=["day"])

@@ -14,6 +14,7 @@ from mwu_arena.compiled.memory import Memory
 from mwu_arena.compiled.program import Program, Step
 from mwu_arena.compiled.tracing import as_simd_kernel
 from mwu_arena.engine.arena import Arena
+from mwu_arena.engine.seats.forms import TracedForm
 
 BASE = 0.9
 
@@ -50,16 +51,17 @@ class Branches(Learner):
 
 class Loops(Learner):
     def start(self, game):
-        self.estimates = np.zeros(game.experts)
+        self.estimates, self.last = np.zeros(game.experts), np.ones((2, game.experts))
 
     def weigh(self, game):
         weights = np.zeros(game.experts, dtype=np.float64)
         for i in range(game.experts):
             weights[i] = 1 / (1 + self.estimates[i]) ** 1.5
         weights[self.estimates.argmin()] += 1
-        return weights
+        return weights + self.last.sum(axis=0)
 
     def learn(self, game):
+        self.last[0], self.last[1] = self.last[1] / 2, game.weights
         self.estimates[game.draw] += game.suffered / game.weights[game.draw]
 
 
@@ -141,7 +143,7 @@ TRACED, SCALAR = [Branches, Loops, Masks, Votes, Announces], [Truncates, Wraps, 
 def test_a_learner_is_traced_only_where_that_keeps_its_play(learner):
     game, random = "losses" if learner is Loops else "advice", make_adversary("random")
     arena, figures = played(compiled(learner)(), random, 9, game)
-    assert arena.learner.translation.traced == (learner in TRACED)
+    assert isinstance(arena.learner.form, TracedForm) == (learner in TRACED)
     np.testing.assert_allclose(figures, played(learner(), random, 9, game)[1], rtol=1e-11)
     assert (figures[:, :1] == played(compiled(learner)(), random, 1, game)[1]).all()
 
@@ -149,7 +151,7 @@ def test_a_learner_is_traced_only_where_that_keeps_its_play(learner):
 @pytest.mark.heavy
 def test_an_adversary_is_traced():
     arena, figures = played(make_learner("hedge"), compiled(Spiteful)(), 3, experts=4)
-    assert arena.adversary.translation.traced
+    assert isinstance(arena.adversary.form, TracedForm)
     assert (figures == played(make_learner("hedge"), Spiteful(), 3, experts=4)[1]).all()
 
 

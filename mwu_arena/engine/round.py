@@ -214,17 +214,16 @@ class _Phases:
         """
         board, truth, seat, told = self.board, self.truth, self.adversary, self.adversary.record
         advises, punishes = "advise" in seat.moves, "punish" in seat.moves
-        # The outcome is kept off the board until the learner has announced. So are losses that are
-        # fixed before the advice is posted, if the learner could find them there.
+        # An outcome and losses that are fixed before the announcement are kept off the board until
+        # then, if the learner could find them there.
         hidden = advises or (self.in_advice and "announce" in self.learner.moves)
         losses = self.slot(rows=self.game.experts) if hidden and punishes else truth["losses"]
         outcome, advise, reply = self.slot(rows=1), [], []
         if punishes and self.in_advice:
             sees = told.replace(announcement=told["weights"], losses=losses).view(False)
             advise += self._ask(seat, "punish", sees, losses)
-            advise.append(
-                Step(rules.losses_to_advice, [board, losses, outcome, ReadOnly(self.bridge_key)])
-            )
+            key = ReadOnly(self.bridge_key)
+            advise.append(Step(rules.losses_to_advice, [board, losses, outcome, key, hidden]))
         elif punishes:
             reply += self._ask(seat, "punish", told.view(False), losses)
         if advises:
@@ -236,7 +235,7 @@ class _Phases:
             reply += self._ask(seat, "reveal", sees, outcome)
         if advises or self.in_advice:
             advise += self._for_sleepers(truth["advice"], -1.0)
-            reply.append(Step(rules.advice_to_losses if hidden else rules.unveil, [board, outcome]))
+            reply += [Step(rules.advice_to_losses, [board, outcome])] * hidden
         if isinstance(seat, MixedSeat) and advises and punishes and not self.in_advice:
             reply.append(Step(copy_where, [seat.punishes, losses, truth["losses"]]))
         return advise, reply

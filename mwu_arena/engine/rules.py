@@ -90,21 +90,19 @@ def commit(game: State) -> None:
 
 
 @simd
-def losses_to_advice(game: State, losses: Column, outcome: Column, key: Number) -> None:
+def losses_to_advice(game: State, losses: Column, outcome: Column, key: Number, hide: bool) -> None:
     """Turn 0/1 losses into advice: the outcome is random, and the punished share a wrong symbol."""
     truth = floor(coin(key, game.round, 0) * game.symbols)
     wrong = truth + 1.0
     if game.symbols > 2:
         wrong += floor(coin(key, game.round, 1) * (game.symbols - 1))
     wrong = where(wrong < game.symbols, wrong, wrong - game.symbols)
-    outcome[0] = truth
+    if hide:
+        outcome[0] = truth
+    else:
+        game.outcome = truth
     for i in range(game.experts):
         game.advice[i] = where(losses[i] == 0.0, truth, wrong)
-
-
-@simd
-def unveil(game: State, outcome: Column) -> None:
-    game.outcome = outcome[0]
 
 
 @simd

@@ -5,8 +5,13 @@ import math
 from ..kernels import helper
 
 GIVEN, ABSOLUTE, SQUARE, ZERO_ONE = range(4)
-CODES = {"given": GIVEN, "gain": GIVEN}
-CODES |= {"absolute": ABSOLUTE, "square": SQUARE, "zero-one": ZERO_ONE}
+CODES = {
+    "given": GIVEN,
+    "gain": GIVEN,
+    "absolute": ABSOLUTE,
+    "square": SQUARE,
+    "zero-one": ZERO_ONE,
+}
 
 
 @helper

@@ -46,8 +46,11 @@ def assign(cells: Cells, given: Meaning) -> Roles:
     )
     named = {*cells.matching("outcome")} - ignored - kept if not matrix else ()
     outcome = "outcome" if given.outcome is None and named else given.outcome
-    target = None if outcome is None or given.truth is not None else cells.find(outcome)
-    target = target if given.truth is None else len(cells.names) - 1
+    target = None
+    if given.truth is not None:  # its outcome was joined as the last column
+        target = len(cells.names) - 1
+    elif outcome is not None:
+        target = cells.find(outcome)
     if loss and (target is None) != matrix:
         fix = "takes no --outcome" if matrix else "needs --outcome COLUMN"
         raise InputError(f"--loss {loss} {fix}; {cells.title} has {', '.join(cells.names)}")

@@ -165,8 +165,8 @@ def measure_tables(
     for spec in results.study.measures:
         rows = []
         for learner, matches in by_learner.items():
-            _, index = max((it.measures[spec], -index) for index, it in enumerate(matches))
-            worst = matches[-index]
+            values = [it.measures[spec] for it in matches]
+            worst = matches[values.index(max(values))]
             interval, bound = worst.intervals[spec], worst.measure_bounds[spec]
             broken = any(it.measure_bounds_broken[spec] for it in matches)
             rows.append([learner, worst.adversary, number(worst.measures[spec])])

@@ -1,5 +1,8 @@
 """Seats: one side of a batch of matches. The round treats every kind alike."""
 
+import copy
+from typing import TypeVar
+
 from ...errors import InputError
 from ...players import MOVES, Player
 from .base import Seat
@@ -9,7 +12,17 @@ from .mixed import MixedSeat
 from .outside import OutsideAdversary
 from .plain import PlainSeat
 
-__all__ = ["OutsideAdversary", "Seat", "has_kernels", "is_batched", "is_compiled", "seat_for"]
+__all__ = [
+    "OutsideAdversary",
+    "Seat",
+    "as_written",
+    "has_kernels",
+    "is_batched",
+    "is_compiled",
+    "seat_for",
+]
+
+AnyPlayer = TypeVar("AnyPlayer", bound=Player)
 
 
 def has_kernels(player: Player) -> bool:
@@ -25,6 +38,15 @@ def is_compiled(player: Player) -> bool:
 
 def is_batched(player: Player) -> bool:
     return any(it.batched is True for it in player.as_players())
+
+
+def as_written(player: AnyPlayer) -> AnyPlayer:
+    """A copy that plays its plain methods, if the player has `compiled = True`."""
+    if player.compiled is not True or has_kernels(player):
+        return player
+    plain = copy.copy(player)
+    vars(plain)["compiled"] = False
+    return plain
 
 
 def seat_for(role: str, player: Player | Seat) -> Seat:

@@ -12,7 +12,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 LAYERS = [
     {"errors", "files", "game", "ladder", "parameters", "text", "state", "view", "players"}
-    | {"comparators"},
+    | {"comparators", "evidence"},
     {"compiled", "kernels"},
     {"engine", "learners", "registry", "entrants", "match", "mixture", "online"},
     {"solver", "data", "checks", "catalogue", "registration"},

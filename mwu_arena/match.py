@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .comparators import comparators
+from .compiled.bytecode import is_built_in
 from .engine.arena import Arena
 from .engine.batch import Pace
 from .engine.measures import Log
@@ -25,7 +26,11 @@ class Transcript:
     """A match's totals and, as attributes with a row per round, the fields that were recorded.
 
     These are `weights`, `announcement`, `draw`, `losses`, `paid` (the expected loss) and `suffered`
-    (the draw's loss), and in `advice` also `advice` and `outcome`.
+    (the draw's loss), and in `advice` also `advice` and `outcome`. `awake` is recorded only on
+    request.
+
+    `sampled` says that the learner's coins went into `loss`, and `bound_claimed` that the bounds
+    are a plug-in's own claims.
     """
 
     game: Game
@@ -38,6 +43,10 @@ class Transcript:
     records: dict[str, NDArray[Any]]
     measures: dict[str, float] = field(default_factory=dict)
     measure_bounds: dict[str, float | None] = field(default_factory=dict)
+    seed: int = 0
+    repeat: int = 0
+    sampled: bool = False
+    bound_claimed: bool = False
 
     def __getattr__(self, name: str) -> NDArray[Any]:
         if name not in vars(self).get("records", ()):
@@ -84,13 +93,16 @@ def play(
     known = [name for name in RECORDS if game == "advice" or name not in ("advice", "outcome")]
     names = known if keep is None else [keep] if isinstance(keep, str) else list(keep)
     for name in names:
-        if name not in known:
+        if name not in (*known, "awake"):
             raise unknown("transcript field", name, known)
     log, asked = Log(names), comparators(measures)
     players = make_learner(learner), make_adversary(adversary)
     arena = Arena(settings, *players, measures=[log, *map(Regret, asked)])
-    figures = play_out(arena, whole_number("seed", seed, 0), whole_number("repeat", repeat, 0))
+    seed, repeat = whole_number("seed", seed, 0), whole_number("repeat", repeat, 0)
+    figures = play_out(arena, seed, repeat)
     totals = {name: figures[name] for name in (*TOTALS, "bound")}
     totals["measures"] = {it.spec: figures[it.spec] for it in asked}
     totals["measure_bounds"] = {it.spec: figures[f"bound of {it.spec}"] for it in asked}
+    totals |= {"seed": seed, "repeat": repeat, "sampled": bool(figures["sampled"])}
+    totals["bound_claimed"] = not is_built_in(type(players[0]))
     return Transcript(arena.game, **totals, totals=arena["totals"][:, 0].copy(), records=log.rows)

@@ -119,7 +119,11 @@ class Learner(Player):
     @property
     def deterministic(self) -> bool:
         """Whether each announcement is one-hot, and no coin went into it."""
-        return self.decide == "vote" and not self.uses_coins
+        return self.is_one_hot(Game("advice")) and not self.uses_coins
+
+    def is_one_hot(self, game: Game) -> bool:
+        """Whether each announcement is sure to name one choice. `announce` overrules `decide`."""
+        return self.decide == "vote" and not self.announces(game)
 
     def admit(self, game: Game) -> None:
         super().admit(game)
@@ -146,11 +150,14 @@ class Learner(Player):
         return None
 
     def bound(self, game: Game, best: float) -> float | None:
-        """The proven bound on `loss` if the best expert ends with `best`; None if none applies."""
+        """The bound on `loss` if the best expert ends with `best`; None if none applies.
+
+        A built-in learner's bounds are theorems. A plug-in's are shown as its claims.
+        """
         return None
 
     def measure_bound(self, game: Game, measure: Comparator) -> float | None:
-        """The proven bound on a measure, such as the shifting regret; None if none applies."""
+        """The bound on a measure, such as the shifting regret; None if none applies."""
         return None
 
     def ratio_bound(self, game: Game) -> float | None:

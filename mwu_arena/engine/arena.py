@@ -16,6 +16,7 @@ from ..players import Adversary, Floats, Learner
 from .blocks import Blocks
 from .coins import seeded_globals, stream_keys
 from .measures import Measure
+from .privacy import depends_on_coins
 from .regrets import Regret
 from .round import declare_round
 from .seats import Seat, seat_for
@@ -118,11 +119,20 @@ class Arena:
     def figures(self) -> dict[str, Floats]:
         """Each lane's results so far, by name. `bound` is NaN where none applies."""
         figures = self.truth.figures() | {"bound": self.bounds(), "signed": self.signed()}
+        figures["sampled"] = np.full(self.lanes, float(self.is_sampled()))
         if self.learner.player.bound_in_mean:
             figures["over_bound"] = np.nan_to_num(figures["loss"] - figures["bound"])
         for one in (it.comparator for it in self.measures if isinstance(it, Regret)):
             figures[f"bound of {one.spec}"] = self.bounds(one)
         return figures | {name: it for one in self.measures for name, it in one.figures().items()}
+
+    def is_sampled(self) -> bool:
+        """Whether the learner's coins go into `loss`, so that the same sequence may give another.
+
+        The adversary's coins do not count: they only choose the sequence.
+        """
+        pays_for_draws = self.game.sight == "draw" and not self.learner.player.is_one_hot(self.game)
+        return pays_for_draws or depends_on_coins(self.learner)
 
     def loss_ranges(self) -> NDArray[np.int64]:
         """Each lane's index in LOSS_RANGES: as declared, or else as seen so far."""
@@ -147,9 +157,9 @@ class Arena:
                 )
 
     def bounds(self, measure: Comparator | None = None) -> Floats:
-        """Each lane's proven bound on `loss` or on a measure, so far; NaN where none applies."""
+        """Each lane's bound on `loss` or on a measure, so far; NaN where none applies."""
         seat, bounds = self.learner, np.full(self.lanes, np.nan)
-        if self.game.sleepy or (self.game.sight == "draw" and not seat.player.deterministic):
+        if self.game.sleepy or (self.game.sight == "draw" and self.is_sampled()):
             return bounds
         oblivious = getattr(self.adversary.original, "oblivious", False)
         if self.game.delay or self.blocks or (seat.player.bound_if_oblivious and not oblivious):

@@ -12,8 +12,9 @@ from ..compiled.bytecode import is_built_in
 from ..engine.batch import play_repeats
 from ..engine.seats import has_kernels
 from ..errors import CannotPlay
+from ..evidence import Proof
 from ..game import Game
-from ..ladder import allowance, rung
+from ..ladder import allowance, highest_rung, rung
 from ..players import Adversary, Floats, Learner
 from ..registry import make_adversary
 from ..solver.solution import estimate
@@ -26,8 +27,8 @@ from .ratio import cycles_to_play
 from .searcher import Searcher
 
 # A plan is JSON. It has `phases`, or `posted`, `outcomes` and `cycle`, or a `spec`; the same in
-# `words`; and the most `regret` found. After an exhaustive search it has `regret_at_most`, and
-# perhaps the `highest_rung`.
+# `words`; and the most `regret` found. After an exhaustive search it has `regret_at_most`, the kind
+# of `proof`, and perhaps the `highest_rung`.
 Plan = dict[str, Any]
 OnProgress = Callable[[int], None]
 
@@ -129,13 +130,15 @@ def _exhaustively(
 ) -> tuple[list[Plan], Plan]:
     """The worst sequences of 0/1 losses if they are cheap to find, and what that proves."""
     seconds, slack = budget * _EXACT_SECONDS, allowance(game)
-    if game.horizon * ROUND_SECONDS > seconds or (
-        game.sight == "draw" and not learner.deterministic
-    ):
+    shows_coins = game.sight == "draw" and (learner.uses_coins or not learner.is_one_hot(game))
+    if game.horizon * ROUND_SECONDS > seconds or shows_coins:
         return [], {}
+    most_regret: dict[float, float] = {}  # by m*
 
     def standing(rounds: int, bests: Floats, regrets: Floats) -> Floats:
-        pairs = zip(bests.tolist(), regrets.tolist(), strict=True)
+        pairs = list(zip(bests.tolist(), regrets.tolist(), strict=True))
+        for best, regret in pairs:
+            most_regret[best] = max(most_regret.get(best, regret), regret)
         rungs = [rung(best, regret, regret - best, slack)[0] for best, regret in pairs]
         return regrets + np.multiply(rungs, 4.0 * game.horizon)
 
@@ -145,12 +148,13 @@ def _exhaustively(
     searcher = Searcher(target, learner.label, 1, False, lambda *_: on_progress(game.horizon))
     if not (worst := searcher.exhaust(seconds)) or not worst.exact:
         return [], {}
-    found, proof = [worst], {"regret_at_most": worst.value}
+    found = [worst]
+    proof: Plan = {"regret_at_most": worst.value, "proof": Proof.CLOSED_GRAPH.name}
     if worst.value <= slack:
         proof["highest_rung"] = 0
     elif highest := searcher.exhaust(seconds, Goal(game.horizon, standing)):
         found.append(highest)
-        best = highest.best_expert_loss
-        proof["highest_rung"] = rung(best, highest.value, highest.value - best, slack)[0]
+        if highest.exact:
+            proof["highest_rung"] = highest_rung(most_regret, slack)
     covers_all = game.name == "advice"
     return [plan_of(it.script, it.in_words()) for it in found], proof if covers_all else {}

@@ -83,6 +83,10 @@ class MinimaxLearner(Learner):
     def served_by(self, game: Game) -> dict[str, str | None]:
         return {"weigh": None} if game.name == "advice" else {}
 
+    def is_one_hot(self, game: Game) -> bool:
+        reads_the_table = type(self).announce is MinimaxLearner.announce
+        return self.decide == "vote" if reads_the_table else super().is_one_hot(game)
+
     @kernel
     @allocating
     def weigh(self, game: View, weights: Column) -> None:

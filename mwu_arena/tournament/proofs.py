@@ -11,6 +11,7 @@ from ..compiled.bytecode import is_built_in
 from ..engine.arena import Arena
 from ..engine.seats import OutsideAdversary
 from ..errors import InputError
+from ..evidence import Doubt, Evidence, Proof
 from ..game import Game
 from ..ladder import LADDER, allowance, rung
 from ..players import Learner
@@ -21,43 +22,66 @@ _ROUNDING = 1e-9
 
 
 class Limit(NamedTuple):
-    """For losses mapped to [0, 1]."""
+    """The most regret and the highest rung that are possible, for losses mapped to [0, 1]."""
 
     regret: float | None = None
     rung: int = len(LADDER) - 1
+    evidence: Evidence = Evidence(Proof.THEOREM)  # by default, that the ladder has a top
 
 
-def limit(spec: str | None, game: Game, matches: Sequence[Match]) -> Limit:
+def limit(built_in: Learner | None, game: Game, matches: Sequence[Match]) -> Limit:
     """The limit for losses in [0, 1], and in [-1, 1] too if some of these matches had such."""
-    ranges = ["binary"] if game.name == "advice" else ["unit"]
-    ranges += ["signed"] * any(match.signed for match in matches)
-    limits, learner = [], _built_in(spec)
-    if learner:
+    limits = [_from_search(match, built_in is not None) for match in matches]
+    if built_in:
+        ranges = ["binary"] if game.name == "advice" else ["unit"]
+        ranges += ["signed"] * any(match.signed for match in matches)
         with suppress(InputError):
-            by_range = [_from_bound(learner, game, losses) for losses in ranges]
+            by_range = [_from_bound(built_in, game, losses) for losses in ranges]
             regrets = [it.regret for it in by_range if it.regret is not None]
             if len(regrets) == len(ranges):
                 limits.append(Limit(max(regrets), max(it.rung for it in by_range)))
-    for plan in (match.plan for match in matches if match.plan and "regret_at_most" in match.plan):
-        limits.append(Limit(plan["regret_at_most"], plan.get("highest_rung", Limit().rung)))
-    if not limits:
+    sound = [it for it in limits if it.evidence.is_conclusive and _holds(it, game, matches)]
+    if not sound:
         return Limit()
-    regret = min(it.regret or 0.0 for it in limits)
-    # Only an adversary outside the assumptions, such as one with sleepers, gets past a proof.
-    seen = max(match.unit_regret for match in matches)
-    if seen > regret + _ROUNDING * game.horizon and not (learner and learner.bound_in_mean):
-        return Limit()
-    return Limit(regret, min(it.rung for it in limits))
+    regret = min((it.regret for it in sound if it.regret is not None), default=None)
+    return min(sound, key=lambda it: it.rung)._replace(regret=regret)
 
 
-def _built_in(spec: str | None) -> Learner | None:
-    """A plug-in's bound is a claim, and its code is not run here."""
+def built_in_learner(spec: str | None) -> Learner | None:
+    """The learner of a spec, unless it is a plug-in, whose code is not run here."""
     known = roster(Learner).get((spec or "").strip().partition(":")[0])
     return make_learner(spec) if known and is_built_in(known) else None
 
 
+def _holds(limit: Limit, game: Game, matches: Sequence[Match]) -> bool:
+    """Whether no match gets past a limit, as one outside its assumptions may, with sleepers."""
+    if limit.regret is None:
+        return True
+    slack, most = allowance(game), limit.regret + _ROUNDING * game.horizon
+    for match in matches:
+        # A bound on the mean lets a sample pass it, and is tested with the sample's error in mind.
+        by_luck = match.sampled and match.bound is not None and not match.bound_broken
+        if by_luck and limit.evidence.proof is Proof.THEOREM:
+            continue
+        if match.most_regret_found > most or match.standing(slack)[0] > limit.rung:
+            return False
+    return True
+
+
+def _from_search(match: Match, is_ours: bool) -> Limit:
+    plan = match.plan or {}
+    if "regret_at_most" not in plan:
+        return Limit()
+    evidence = Evidence(Proof.CLOSED_GRAPH).despite(Doubt.COINS, match.sampled)
+    # A stored plan that names no proof was searched on guesses about a plug-in's code.
+    evidence = evidence.despite(Doubt.INFERRED_TRAITS, not is_ours and "proof" not in plan)
+    return Limit(plan["regret_at_most"], plan.get("highest_rung", Limit().rung), evidence)
+
+
 def _from_bound(learner: Learner, game: Game, losses: str) -> Limit:
-    if (game.sight == "draw" and not learner.deterministic) or game.delay:
+    if game.delay:
+        return Limit()
+    if game.sight == "draw" and (learner.uses_coins or not learner.is_one_hot(game)):
         return Limit()
     if learner.bound_if_oblivious:
         return Limit()

@@ -12,6 +12,7 @@ from ..engine.machine import cores
 from ..errors import CannotPlay, InDoubt, InputError, names_typos
 from ..game import whole_number
 from ..parameters import Positive, checked
+from .proofs import built_in_learner
 from .results import Results
 from .schedule import MatchProgress, Progress, Schedule, whole_units
 from .store import Store, opened, tables_as_stored
@@ -169,6 +170,7 @@ def _results(
     specs: dict[str, str | None],
 ) -> Results:
     played, absent = [], []
+    built_ins = {label: built_in_learner(specs.get(label)) for label in study.learners}
     for pairing, match in matches.items():
         if failure := match.failure:
             status = "skipped" if failure.status == "skipped" else "failed"
@@ -178,5 +180,5 @@ def _results(
                 Absence(*pairing, "unfinished", "the run stopped; run it again to resume")
             )
         else:
-            played.append(summarise(pairing, match.tally, study.measures))
+            played.append(summarise(pairing, match.tally, study, built_ins[pairing.learner]))
     return Results(study, played, absent, player, specs=specs)

@@ -1,13 +1,13 @@
 """What a study's matches show: verdicts, rankings, and the optimum to compare them with."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 from typing import Any
 
 from ..solver.solution import estimate, solve
 from . import trends
-from .proofs import limit
+from .proofs import built_in_learner, limit
 from .study import Study
 from .summary import Absence, Match
 from .verdicts import Verdict, judge
@@ -34,10 +34,8 @@ class Standings:
         for key in product(self.study.experts, self.study.rounds, self.study.learners):
             if key in played:
                 game = self.study.game_of(*key[:2])
-                seen = judge(played[key], limit(self.specs.get(key[2]), game, played[key]), game)
-                if key in lacking:
-                    seen = replace(seen, verdict="incomplete", could_be=(), at_least=seen.verdict)
-                verdicts.append(seen)
+                proven = limit(built_in_learner(self.specs.get(key[2])), game, played[key])
+                verdicts.append(judge(played[key], proven, game, complete=key not in lacking))
             elif key in lacking:
                 verdicts.append(Verdict(key[2], key[0], key[1], "incomplete", None))
         return verdicts
@@ -83,9 +81,7 @@ class Standings:
 
     def learner_ranking(self) -> trends.Rows:
         """The learners by worst-case regret. One with a match missing is left out."""
-        lacking = {(it.learner, it.experts, it.rounds) for it in self.failures}
-        whole = (it for it in self.matches if (it.learner, it.experts, it.rounds) not in lacking)
-        return trends.rank_learners(whole)
+        return trends.rank_learners(self.matches, self.verdicts)
 
     def adversary_ranking(self) -> trends.Rows:
         """The adversaries by the mean regret that they caused."""

@@ -1,11 +1,13 @@
 """One match, summed up over its repeats."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..engine.record import TOTALS
-from .study import Pairing
+from ..game import Game
+from ..ladder import from_signed, rung
+from ..players import Learner
+from .study import Pairing, Study
 from .tally import Interval, Tally, checkpoints
 
 
@@ -13,12 +15,16 @@ from .tally import Interval, Tally, checkpoints
 class Match:
     """Means over repeats, in the game's own units.
 
-    `bound` is the proven bound on `loss`, or None if its assumptions fail in some repeat;
-    `bound_broken` counts the repeats above their own bound. `intervals` holds the confidence
-    intervals of `loss`, `realized_loss`, `best_expert_loss`, `regret` and `excess` (loss - 2m*).
-    `curve` is the regret after each of `checkpoints` rounds, and `band` its intervals. `weights`
-    lists, at each checkpoint of repeat 0, the heaviest experts as (index, weight). `plan` is
-    what `attack` found before the match.
+    `sampled` says that the learner's coins went into `loss`, so that the means are estimates.
+
+    `bound` is the bound on `loss`, or None if its assumptions fail in some repeat. Bounds are
+    proven, unless `bound_claimed` says that they are a plug-in's own. `bound_broken` counts the
+    repeats above their own bound.
+
+    `intervals` holds the confidence intervals of `loss`, `realized_loss`, `best_expert_loss`,
+    `regret` and `excess` (loss - 2m*). `curve` is the regret after each of `checkpoints` rounds,
+    and `band` its intervals. `weights` lists, at each checkpoint of repeat 0, the heaviest experts
+    as (index, weight). `plan` is what `attack` found before the match.
 
     `measures`, `measure_bounds` and `measure_bounds_broken` are by spec, as are their `intervals`.
     """
@@ -44,6 +50,8 @@ class Match:
     measures: dict[str, float] = field(default_factory=dict)
     measure_bounds: dict[str, float | None] = field(default_factory=dict, repr=False)
     measure_bounds_broken: dict[str, int] = field(default_factory=dict, repr=False)
+    sampled: bool = False
+    bound_claimed: bool = False
 
     def on_unit_scale(self, total: float) -> float:
         """A total loss as it would be with signed losses mapped to [0, 1]."""
@@ -53,6 +61,23 @@ class Match:
     def unit_regret(self) -> float:
         """The regret with signed losses mapped to [0, 1]."""
         return self.regret / 2 if self.signed else self.regret
+
+    @property
+    def most_regret_found(self) -> float:
+        """`unit_regret`, or more if `attack` found that and preferred a higher verdict."""
+        found: float = (self.plan or {}).get("regret", self.unit_regret)
+        return max(found, self.unit_regret)
+
+    def standing(self, slack: float, end: int | None = None) -> tuple[int, float]:
+        """Its place on LADDER and its margin, at the means or at one end of the intervals."""
+        figures = {"best_expert_loss": self.best_expert_loss, "regret": self.regret}
+        figures["excess"] = self.loss - 2 * self.best_expert_loss
+        if end is not None:
+            figures |= {name: it[end] for name in figures if (it := self.intervals.get(name))}
+        best, regret, excess = figures.values()
+        if self.signed:
+            best, regret, excess = from_signed(best, regret, excess, self.rounds)
+        return rung(best, regret, excess, slack)
 
     @property
     def ratio(self) -> float | None:
@@ -67,7 +92,9 @@ class Match:
         return {k: v for k, v in vars(self).items() if k not in curves} | derived
 
 
-def summarise(pairing: Pairing, tally: Tally, measures: Sequence[str] = ()) -> Match:
+def summarise(pairing: Pairing, tally: Tally, study: Study, built_in: Learner | None) -> Match:
+    """`built_in` is the learner, unless it is a plug-in."""
+    measures, game = study.measures, study.game_of(pairing.experts, pairing.rounds)
     mean = {name: tally.mean(name) for name in tally.sums}
     along_curve = [f"regret@{rounds}" for rounds in checkpoints(pairing.rounds)]
     return Match(
@@ -93,7 +120,16 @@ def summarise(pairing: Pairing, tally: Tally, measures: Sequence[str] = ()) -> M
         measure_bounds_broken={
             it: round(mean[f"broken of {it}"] * tally.repeats) for it in measures
         },
+        sampled=_may_be_sampled(built_in, game) if tally.sampled is None else tally.sampled,
+        bound_claimed=built_in is None,
     )
+
+
+def _may_be_sampled(built_in: Learner | None, game: Game) -> bool:
+    """For a stored match that does not say. Only a built-in learner's traits are known."""
+    if built_in is None or built_in.uses_coins:
+        return True
+    return (game.sight == "draw" or game.is_bandit) and not built_in.is_one_hot(game)
 
 
 def _repeats_over_the_bound(tally: Tally) -> int:

@@ -38,6 +38,7 @@ class Tally:
     squares: dict[str, int] = field(default_factory=dict)
     weights: list[list[tuple[int, float]]] = field(default_factory=list)
     plan: dict[str, Any] | None = None  # what the adversary worked out before the match
+    sampled: bool | None = None  # as `Arena.is_sampled`; None in folders that did not record it
 
     def __add__(self, other: "Tally") -> "Tally":
         if not (self.repeats and other.repeats):
@@ -52,6 +53,7 @@ class Tally:
             },
             self.weights or other.weights,
             self.plan or other.plan,
+            max((it for it in (self.sampled, other.sampled) if it is not None), default=None),
         )
 
     def mean(self, name: str) -> float:
@@ -89,7 +91,8 @@ def count(blocks: Iterable[Block]) -> Tally:
         low = values - high
         squares = _exact_sums(np.hstack([high * high, 2 * high * low, low * low]))
         named = (dict(zip(figures[0], it, strict=True)) for it in (_exact_sums(values), squares))
-        tally += Tally(values.shape[1], next(named), next(named), some[0].weights)
+        sampled = any(np.any(block.figures.get("sampled")) for block in some)
+        tally += Tally(values.shape[1], next(named), next(named), some[0].weights, sampled=sampled)
     return tally
 
 
@@ -98,6 +101,7 @@ def _summable(figures: dict[str, Floats]) -> dict[str, Any]:
     summable: dict[str, Any] = figures | {
         "excess": figures["loss"] - 2 * figures["best_expert_loss"]
     }
+    summable.pop("sampled", None)
     for name in (it for it in figures if it.split()[0] == "bound"):
         of = name.removeprefix("bound")  # nothing, or " of SPEC"
         bounded = abs(figures[name]) < _LARGEST  # and so not NaN

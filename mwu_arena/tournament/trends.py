@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from math import log
+from math import inf, log
 from operator import attrgetter
 from statistics import fmean
 from typing import Any, TypeVar
 
 from .summary import Match
+from .verdicts import Verdict
 
 Key = TypeVar("Key")
 Rows = list[dict[str, Any]]
@@ -20,12 +21,20 @@ def grouped(matches: Iterable[Match], key: Callable[[Match], Key]) -> dict[Key, 
     return dict(groups)
 
 
-def rank_learners(matches: Iterable[Match]) -> Rows:
-    """At each size, the learners from the smallest worst-case regret to the largest."""
-    rows = []
+def rank_learners(matches: Iterable[Match], verdicts: Iterable[Verdict]) -> Rows:
+    """At each size, the learners with all their matches, from the least worst regret to the most.
+
+    A sample counts for no more than the proven limit.
+    """
+    judged, rows = {(it.learner, it.experts, it.rounds): it for it in verdicts}, []
     for row, own in _entrants("learner", matches):
+        verdict = judged[row["learner"], row["experts"], row["rounds"]]
+        if verdict.verdict == "incomplete":
+            continue
         worst = max(own, key=lambda match: match.unit_regret)
-        rows.append(row | {"worst_regret": worst.unit_regret, "adversary": worst.adversary})
+        most = inf if verdict.regret_at_most is None else verdict.regret_at_most
+        row |= {"worst_regret": min(worst.unit_regret, most), "adversary": worst.adversary}
+        rows.append(row | {"sampled": worst.sampled})
     return sorted(rows, key=lambda row: (row["experts"], row["rounds"], row["worst_regret"]))
 
 

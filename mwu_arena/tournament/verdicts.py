@@ -1,11 +1,12 @@
 """The rule that turns a learner's matches into a verdict."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..evidence import Doubt
 from ..game import Game
-from ..ladder import LADDER, allowance, from_signed, is_too_short, rung
+from ..ladder import LADDER, allowance, is_too_short
 from .proofs import Limit
 from .summary import Match
 
@@ -15,11 +16,13 @@ class Verdict:
     """A learner's verdict at one size: one of LADDER, "too-short" or "incomplete".
 
     `match` is the witness. `could_be` lists the other verdicts that its matches' confidence
-    intervals allow. An "incomplete" verdict has matches missing; `at_least` is what the rest show.
+    intervals and the proofs allow. An "incomplete" verdict has matches missing. `at_least` is then
+    what the rest show for certain. `at_most` is the worst verdict that no proof rules out.
 
-    `evidence` is "proved" if no adversary can push the verdict higher, and otherwise "attacked" or
-    "pool", as `attack` played or not. The worst-case regret lies between `regret_at_least` and
-    `regret_at_most`, which is None without a proof.
+    `evidence` is "proved" if the verdict is certain and no adversary can push it higher, and
+    otherwise "attacked" or "pool", as `attack` played or not. The worst-case regret lies between
+    `regret_at_least` and `regret_at_most`, which is None without a proof. Matches that depend on
+    the learner's coins bound nothing; the largest of their mean regrets is `regret_sampled`.
     """
 
     learner: str
@@ -32,6 +35,8 @@ class Verdict:
     evidence: str = "pool"
     regret_at_least: float | None = None
     regret_at_most: float | None = None
+    regret_sampled: float | None = None
+    at_most: str = LADDER[-1]
 
     @property
     def witness(self) -> str | None:
@@ -42,36 +47,42 @@ class Verdict:
         return plain | {"witness": self.witness, "borderline": bool(self.could_be)}
 
 
-def _standing(match: Match, slack: float, end: int | None = None) -> tuple[int, float]:
-    """A match's place on LADDER and its margin, at the means or at one end of the intervals."""
-    figures = {"best_expert_loss": match.best_expert_loss, "regret": match.regret}
-    figures["excess"] = match.loss - 2 * match.best_expert_loss
-    if end is not None:
-        figures |= {name: it[end] for name in figures if (it := match.intervals.get(name))}
-    best, regret, excess = figures.values()
-    if match.signed:
-        best, regret, excess = from_signed(best, regret, excess, match.rounds)
-    return rung(best, regret, excess, slack)
-
-
 def judge(
-    matches: Sequence[Match], limit: Limit | None = None, game: Game | None = None
+    matches: Sequence[Match],
+    limit: Limit | None = None,
+    game: Game | None = None,
+    complete: bool = True,
 ) -> Verdict:
     """The verdict on one learner's matches at one size. By default the feedback is full."""
     game = game or Game(experts=matches[0].experts, rounds=matches[0].rounds)
-    slack = allowance(game)
-    witness, limit = max(matches, key=lambda it: _standing(it, slack)), limit or Limit()
-    learner, n, rounds = witness.learner, witness.experts, witness.rounds
-    worst = max(matches, key=lambda match: match.unit_regret)
-    plans = [match.plan for match in matches if match.plan]
-    found = max([worst.unit_regret, *(plan["regret"] for plan in plans if "regret" in plan)])
-    sides: dict[str, Any] = {"regret_at_least": found, "regret_at_most": limit.regret}
-    sides["evidence"] = "attacked" if plans else "pool"
+    slack, limit = allowance(game), limit or Limit()
+    # A match that is not sampled is a mean over sequences, and some adversary plays just those.
+    certain = [match for match in matches if not match.sampled]
+    # Where nobody loses the regret is 0. What passes the limit is rounding.
+    least = max([0.0, *(match.most_regret_found for match in certain)])
+    verdict = Verdict(
+        matches[0].learner,
+        game.experts,
+        game.horizon,
+        "too-short",
+        max(matches, key=lambda match: match.unit_regret),
+        evidence="attacked" if any(match.plan for match in matches) else "pool",
+        regret_at_least=least if limit.regret is None else min(least, limit.regret),
+        regret_at_most=limit.regret,
+        regret_sampled=max((it.unit_regret for it in matches if it.sampled), default=None),
+    )
     if is_too_short(game):
-        return Verdict(learner, n, rounds, "too-short", worst, **sides)
-    place = _standing(witness, slack)[0]
-    if place >= limit.rung:
-        sides["evidence"] = "proved"
-    low, high = (max(_standing(match, slack, end)[0] for match in matches) for end in (0, 1))
-    others = tuple(LADDER[other] for other in range(low, high + 1) if other != place)
-    return Verdict(learner, n, rounds, LADDER[place], witness, others, **sides)
+        return verdict if complete else replace(verdict, verdict="incomplete", at_least="too-short")
+
+    def highest(among: Sequence[Match], end: int | None = None) -> int:
+        return min(max((it.standing(slack, end)[0] for it in among), default=0), limit.rung)
+
+    place, floor = highest(matches), highest(certain)
+    witness = max(matches, key=lambda match: match.standing(slack))
+    verdict = replace(verdict, verdict=LADDER[place], match=witness, at_most=LADDER[limit.rung])
+    if not complete:
+        return replace(verdict, verdict="incomplete", at_least=LADDER[floor])
+    if place == limit.rung and limit.evidence.despite(Doubt.SAMPLE, floor < place).is_conclusive:
+        return replace(verdict, evidence="proved")
+    allowed = range(highest(matches, 0), highest(matches, 1) + 1)
+    return replace(verdict, could_be=tuple(LADDER[it] for it in allowed if it != place))

@@ -4,10 +4,19 @@ from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
+from .text import visible
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class InputError(ValueError):
+class _SafeToPrint(Exception):
+    """Its message may quote a user's text, such as a column's name."""
+
+    def __str__(self) -> str:
+        return visible(super().__str__())
+
+
+class InputError(_SafeToPrint, ValueError):
     """Bad input. The message is one line that names the cause and the fix."""
 
 
@@ -23,14 +32,15 @@ class CannotPlay(InputError):
     """A legal player that does not fit this game. A tournament skips the match."""
 
 
-class PlayerError(RuntimeError):
+class PlayerError(_SafeToPrint, RuntimeError):
     """A player raised or made an illegal move. Its own exception is the `__cause__`."""
 
     def own_traceback(self) -> str:
         """The traceback of the player's own exception, if there was one."""
         import traceback
 
-        return "".join(traceback.format_exception(self.__cause__)) if self.__cause__ else ""
+        lines = traceback.format_exception(self.__cause__) if self.__cause__ else []
+        return visible("".join(lines))
 
 
 class IllegalMove(PlayerError):
@@ -40,7 +50,7 @@ class IllegalMove(PlayerError):
     entry = ""  # what was wrong, without the player and the round
 
 
-class CheckFailed(AssertionError):
+class CheckFailed(_SafeToPrint, AssertionError):
     """What `check_learner` or `check_adversary` found. `check` names the check."""
 
     def __init__(self, message: str, check: str = "") -> None:

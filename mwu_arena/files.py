@@ -31,6 +31,10 @@ class Output:
             raise InputError(
                 f"cannot write {self.name} to {path}; name a file in an existing folder"
             )
+        if not os.access(target.parent, os.W_OK | os.X_OK):
+            raise InputError(
+                f"cannot write {self.name} to {path}; name a folder that you may write in"
+            )
         if target.exists() and not self._is_at(target):
             raise InputError(
                 f"{path} exists and is not {self.name}, so it is left alone; name another file"

@@ -39,6 +39,12 @@ class Mixed(Adversary):
             self.shares += [
                 weight / sum(weights) * it for it in (member.shares if inner else [1.0]) if weight
             ]
+        for member in self.members:
+            if type(member).plan_against is not Adversary.plan_against:
+                raise InputError(
+                    f"{member.label} cannot be part of a mixture, as it plans a whole match "
+                    "against one learner; enter it as an adversary of its own"
+                )
         self.names = list(map(label_of, given, players)) if self.adversaries else []
         self.oblivious = all(member.oblivious for member in self.members)
         self.needs_rounds = any(member.needs_rounds for member in self.members)

@@ -1,9 +1,17 @@
 """Figures, tables and cells as plain text."""
 
+import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
 PAGE_WIDTH = 100
+# What a terminal obeys, or what reorders the text around it.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def visible(text: str, keep: str = "\n\t") -> str:
+    """Text that is safe to print: control characters are spelt out, but for those in `keep`."""
+    return _CONTROLS.sub(lambda it: it[0] if it[0] in keep else ascii(it[0])[1:-1], text)
 
 
 def number(value: float | None) -> str:
@@ -15,6 +23,14 @@ def number(value: float | None) -> str:
     return f"{value:.1f}" if 1000 <= abs(value) < 1e15 else f"{value:#.5g}"
 
 
+def bound_cell(bound: float | None, claimed: bool, broken: bool = False) -> str:
+    """A bound in a table. One that a plug-in gives for itself must not pass for a theorem."""
+    if bound is None:
+        return "n/a"
+    marked = f"{number(bound)}!" if broken else number(bound)
+    return f"{marked} (claimed)" if claimed else marked
+
+
 def is_formula(cell: str) -> bool:
     """Whether a spreadsheet might run this text rather than show it."""
     return cell.startswith(("\t", "\r")) or cell.lstrip().startswith(("=", "+", "-", "@"))
@@ -22,6 +38,7 @@ def is_formula(cell: str) -> bool:
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]], left: int) -> str:
     """Columns that fit the page: `left` of text, folded if need be, and then figures."""
+    header, *rows = ([visible(cell, keep="") for cell in row] for row in [header, *rows])
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     while sum(widths) + 2 * (len(widths) - 1) > PAGE_WIDTH and max(widths[:left]) > 12:
         widths[widths.index(max(widths[:left]))] -= 1

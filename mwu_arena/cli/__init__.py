@@ -16,6 +16,7 @@ from typing import NoReturn
 
 from .. import __version__
 from ..errors import InputError, PlayerError, unknown
+from .output import tell
 
 COMMANDS = {
     "run": "play a tournament and give each learner a verdict",
@@ -95,5 +96,5 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
 
 
 def _fail(cause: object, status: int) -> int:
-    print(f"mwu-arena: {' '.join(str(cause).splitlines())}", file=sys.stderr)
+    tell(f"mwu-arena: {' '.join(str(cause).splitlines())}")
     return status

@@ -2,11 +2,17 @@
 
 import argparse
 import json
+import shlex
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from ..text import visible
+
+if TYPE_CHECKING:
+    from ..search.witness import Witness
 
 _QUIET_SECONDS = 0.5  # a job shorter than this shows no progress
 
@@ -15,8 +21,24 @@ MEASURE_HELP = "shifting:switches=S, interval, swap or quantile:share=Q; repeata
 
 def show(args: argparse.Namespace, document: Any, text: Callable[[], str]) -> None:
     """Print a result: strict JSON with `--json`, and otherwise text."""
-    print(json.dumps(document, allow_nan=False) if args.json else text(), file=args.stdout)
-    args.stdout.flush()
+    shown = json.dumps(document, allow_nan=False) if args.json else visible(text())
+    print(shown, file=args.stdout, flush=True)
+
+
+def tell(text: str) -> None:
+    """Print a message beside the result."""
+    print(visible(text), file=sys.stderr, flush=True)
+
+
+def replay_command(witness: "Witness", path: object) -> str:
+    """The command that plays a saved witness of repeat 0 again, in its own game."""
+    spec = f"witness:path={path}"
+    if witness.game == "losses":
+        spec += f",loss_range={witness.loss_range}"
+    flags = [f"--{name}={it}" for name, it in witness.settings.items() if name != "repeat"]
+    return shlex.join(
+        ["mwu-arena", "run", "-l", witness.learner, "-a", spec, *flags, "--repeats=1"]
+    )
 
 
 @contextmanager

@@ -1,15 +1,17 @@
 """`mwu-arena run`."""
 
 import argparse
-import re
-import sys
 import time
 import warnings
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..game import FEEDBACKS, GAMES, SIGHTS
-from .output import MEASURE_HELP, progress_bar, show
+from .output import MEASURE_HELP, progress_bar, show, tell
+
+if TYPE_CHECKING:
+    from ..tournament.summary import Absence
 
 _SLOW_SECONDS = 2
 
@@ -46,29 +48,30 @@ def execute(args: argparse.Namespace) -> int:
     with progress_bar("playing") as progress, warnings.catch_warnings():
         progress(0, 1)
         from ..tournament.runner import FindingWarning, run
+        from .witnesses import check_place, save_witnesses
 
         warnings.simplefilter("ignore", FindingWarning)  # they are printed in full below
+        if witness is not None:
+            settings["on_start"] = partial(check_place, witness, args.out)
         start = time.monotonic()
-        results = run(**settings, progress=progress)
+        results = run(**settings, progress=progress, on_failure=partial(_tell_failure, set()))
         slow = time.monotonic() - start > _SLOW_SECONDS
     if args.json:
         show(args, results.as_dict(), str)
         if results.failures or results.broken_bounds:
             from ..tournament.wording import findings
 
-            print(*findings(results), sep="\n", file=sys.stderr)
+            tell("\n".join(findings(results)))
     else:
         show(args, None, results.__repr__)
-    for text in dict.fromkeys(failure.traceback for failure in results.failures):
-        sys.stderr.write(text)
     if slow and (plain := _plain_players(results)):
-        print(f"hint: `compiled = True` in the class may make {plain} much faster", file=sys.stderr)
+        tell(f"hint: `compiled = True` in the class may make {plain} much faster")
     if args.out is not None:
         from ..report import write_report
 
-        print(f"report: {write_report(results, args.out)}", file=sys.stderr)
+        tell(f"report: {write_report(results, args.out)}")
     if witness is not None:
-        _save_witnesses(results, witness)
+        save_witnesses(results, witness)
     return 1 if results.failures else 0
 
 
@@ -80,14 +83,10 @@ def _plain_players(results: Any) -> str:
     return " and ".join(k for k, it in players.items() if not (is_compiled(it) or it.batched))
 
 
-def _save_witnesses(results: Any, place: Path) -> None:
-    """A lone verdict's goes to a file that ends in .csv, and otherwise each goes into a folder."""
-    verdicts = [verdict for verdict in results.verdicts if verdict.witness]
-    for number, verdict in enumerate(verdicts, 1):
-        size, path = {"experts": verdict.experts, "rounds": verdict.rounds}, place
-        if len(verdicts) > 1 or place.suffix != ".csv":
-            place.mkdir(parents=True, exist_ok=True)
-            name = re.sub(r"[^\w.=-]+", "_", verdict.learner)[-80:]
-            path = place / f"{number}-{name}-n{verdict.experts}-T{verdict.rounds}.csv"
-        results.witness(verdict.learner, **size).save(path)
-        print(f"witness: {path}", file=sys.stderr)
+def _tell_failure(told: set[str], failure: "Absence") -> None:
+    """Print each reason and each traceback once."""
+    if failure.reason not in told:
+        if failure.traceback and failure.traceback not in told:
+            tell(failure.traceback.rstrip())
+        tell(f"failed: {failure.learner} against {failure.adversary}: {failure.reason}")
+        told |= {failure.reason, failure.traceback}

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from ..comparators import Comparator, comparators
+from ..compiled.bytecode import is_built_in
 from ..engine.arena import Arena
 from ..engine.blocks import Blocks
 from ..engine.machine import cores
@@ -91,6 +92,7 @@ def _score(
     totals |= {"best_expert": data.experts[int(scored["totals"].values.argmin())], "bound": bound()}
     final = arena.weights_after_the_end()
     totals |= {"final_weights": None if final is None else final[:, 0].tolist(), "error": error}
+    totals["bound_claimed"] = not is_built_in(type(learner))
     return Score(label, verdict=verdict, divisor=divisor, pending=answers, **totals)
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..files import ROUNDS
-from ..text import PAGE_WIDTH, is_formula, number, table
+from ..text import PAGE_WIDTH, bound_cell, is_formula, number, table, visible
 from .baselines import MAX_MIXTURE_EXPERTS, Baselines
 from .dataset import Dataset
 
@@ -25,7 +25,8 @@ class Score:
     For forecasts, `loss` is that of following one expert drawn from the weights, and `error` is
     the typical error of the weighted mean. `divisor` is what the last losses were divided by.
     `weights`, `predictions` and `paid` have a row per round, if the replay recorded them, and
-    `pending` the weights and the draw for each row with no outcome.
+    `pending` the weights and the draw for each row with no outcome. `bound_claimed` says that the
+    bounds are a plug-in's own claims.
     """
 
     learner: str
@@ -45,6 +46,7 @@ class Score:
     predictions: NDArray[Any] | None = field(default=None, repr=False)
     paid: NDArray[Any] | None = field(default=None, repr=False)
     pending: list[Any] = field(default_factory=list, repr=False)
+    bound_claimed: bool = False
 
 
 @dataclass(frozen=True, repr=False)
@@ -84,8 +86,10 @@ class Replay:
     def __repr__(self) -> str:
         parts = [_wrapped(self.data.describe()), self._totals()]
         for spec in next(iter(self.scores.values())).measures:
-            figures = {k: (it.measures, it.measure_bounds) for k, it in self.scores.items()}
-            rows = [[k, *(number(it[spec]) for it in both)] for k, both in figures.items()]
+            rows = [
+                [it.learner, number(it.measures[spec]), _bound(it, it.measure_bounds[spec])]
+                for it in self.scores.values()
+            ]
             parts.append(table(["learner", f"{spec} regret", "bound"], rows, left=1))
         if any(self.data.gaps):
             ranked = sorted(self.experts.items(), key=lambda it: -it[1]["rounds"])[:50]
@@ -108,7 +112,8 @@ class Replay:
         header = ["learner", "verdict", "best expert", "loss", "best loss", "regret", "bound"]
         rows = [
             [it.learner, it.verdict or "-", it.best_expert]
-            + [number(value) for value in (it.loss, it.best_expert_loss, it.regret, it.bound)]
+            + [number(value) for value in (it.loss, it.best_expert_loss, it.regret)]
+            + [_bound(it, it.bound)]
             for it in self.scores.values()
         ]
         return table(header, rows, left=3)
@@ -161,6 +166,10 @@ class Replay:
             rounds.to_csv(draft, index=False)
 
 
+def _bound(score: Score, bound: float | None) -> str:
+    return "-" if bound is None else bound_cell(bound, score.bound_claimed)
+
+
 def _inert(text: str) -> str:
     risky = is_formula(text) and not text[1:].replace(".", "", 1).isdigit()
     return f"'{text}" if risky else text
@@ -168,6 +177,6 @@ def _inert(text: str) -> str:
 
 def _wrapped(lines: list[str]) -> str:
     return "\n".join(
-        textwrap.fill(line, PAGE_WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+        textwrap.fill(visible(line), PAGE_WIDTH, subsequent_indent="  ", break_on_hyphens=False)
         for line in lines
     )

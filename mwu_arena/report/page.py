@@ -45,7 +45,7 @@ def _page(results: Results, size: Size) -> str:
     sections = {
         it: {
             "heading": export.size_heading(results.study, it),
-            "answer": wording.answer(verdicts),
+            "answer": wording.answer(verdicts, results.study.learners),
             "verdicts": export.verdicts_html(verdicts) + export.measures_html(results, it),
             "rankings": _rankings(results, it),
         }

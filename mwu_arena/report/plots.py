@@ -31,6 +31,7 @@ _LEADER = {"arrowstyle": "-", "linewidth": 0.4, "patchA": None, "shrinkA": 5}
 _SHADES = ("#2b6ca3", "#86b9dc", "#d7e8f4", "#fddcae", "#f09a3e", "#9c4204")
 _SHADE_ENDS = {"≤ 0": 0, "≤ B/4": 1 / 4, "≤ B": 1, "≤ 4B": 4, "≤ 16B": 16}
 _BOUND = ("v", style.VERMILION, "proven bound - m* at the horizon")
+_CLAIM = ("x", style.PURPLE, "claimed bound - m* at the horizon")
 _MINIMAX = ("D", "black", "minimax regret")
 
 
@@ -199,10 +200,11 @@ def _mark_levels(axes: Axes, match: Match, minimax: float | None) -> None:
     """Give the bound less m*, and the minimax regret, at the horizon, which is where they hold."""
     bound = None if match.bound is None else match.on_unit_scale(match.bound) - _point(match)[0]
     reach = 4 * max(*abs(axes.dataLim.intervaly), 1)  # a mark further off would flatten the curve
-    for level, (marker, color, meaning) in [(bound, _BOUND), (minimax, _MINIMAX)]:
+    mark, name = (_CLAIM, "claimed bound") if match.bound_claimed else (_BOUND, "bound")
+    for level, (marker, color, meaning) in [(bound, mark), (minimax, _MINIMAX)]:
         if level is not None and abs(level) <= reach:
             axes.plot(match.rounds, level, marker, color=color, ms=4, clip_on=False, label=meaning)
-    note = "no bound" if bound is None else f"bound {brief(bound)}"
+    note = "no bound" if bound is None else f"{name} {brief(bound)}"
     note += " BROKEN" if match.bound_broken else ""
     note += "" if minimax is None else f", minimax {brief(minimax)}"
     color = style.VERMILION if match.bound_broken else MUTED

@@ -16,7 +16,9 @@ _MOST_COLUMNS = 1000
 def plot_witness(witness: Witness) -> Figure:
     """Each expert's losses and weights over the rounds, and m against m* and 2m*."""
     match, n, rounds = witness.transcript(), witness.experts, witness.rounds
-    title = f"{folded(witness.learner, 80)}; n = {n}, T = {rounds}, regret {witness.value:.5g}"
+    title = f"{folded(witness.learner, 80)}; n = {n}, T = {rounds}, regret {match.regret:.5g}"
+    if unusual := witness.unusual_settings():
+        title += f"\n{unusual}"
     chart = Chart(title, 5.5, layout="constrained")
     *strips, totals = chart.subplots(3, sharex=True, height_ratios=(1, 1, 1.6))
     shown = [("loss", match.losses, "Oranges"), ("weight", match.weights, "Blues")]

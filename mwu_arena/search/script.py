@@ -1,13 +1,13 @@
 """A fixed sequence of rounds: as an adversary, as a CSV file, and in words."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import CannotPlay, InputError
 from ..files import WITNESS, FilePath
-from ..game import Game
+from ..game import LOSS_RANGES, Game
 from ..kernels import Column, helper, kernel, shared
 from ..players import Adversary, Floats
 from ..view import View
@@ -24,13 +24,17 @@ def _row(self: Any, game: View) -> int:
 class Script(Adversary):
     """Plays a witness that `exploit` saved. A cycle repeats for any number of rounds.
 
-    A witness of `advice` also plays `losses`, and one with 0/1 losses also plays `advice`.
+    A witness of `advice` also plays `losses`, and one with 0/1 losses also plays `advice`. A cell
+    that holds nan is a sleeping expert. `loss_range` is the range that the learner is told, which
+    is otherwise the narrowest that holds the losses.
     """
 
     name = "witness"
     source = "mwu-arena exploit --witness"
     oblivious = deterministic = True
     path: str | None = None
+    loss_range: Literal["binary", "unit", "signed"] | None = None
+    sleepy = False
 
     def __init__(self, **values: Any) -> None:
         super().__init__(**values)
@@ -47,9 +51,14 @@ class Script(Adversary):
     def _hold(self, posted: ArrayLike, outcomes: ArrayLike | None, cycle: int) -> None:
         self.posted, self.cycle = shared(posted, float), cycle
         self.outcomes = None if outcomes is None else shared(outcomes, float)
-        losses = self.expert_losses
+        self.sleepy = bool(np.isnan(self.posted).any())
+        losses = np.nan_to_num(self.expert_losses)
         binary = np.isin(losses, (0, 1)).all()
         self.losses = "binary" if binary else "unit" if losses.min() >= 0 else "signed"
+        if self.loss_range:
+            if LOSS_RANGES.index(self.loss_range) < LOSS_RANGES.index(self.losses):
+                raise InputError(f"its losses are {self.losses}; widen loss_range, or leave it out")
+            self.losses = self.loss_range
 
     def _read(self, path: str) -> None:
         try:
@@ -60,6 +69,10 @@ class Script(Adversary):
             outcomes, repeated = columns.pop("outcome", None), columns.pop("in_cycle", np.zeros(1))
             if list(columns) != [f"expert_{i + 1}" for i in range(len(columns))]:
                 raise ValueError("its columns are not expert_1, expert_2 and so on")
+            asleep = np.isnan(np.column_stack(list(columns.values())))
+            if asleep.all(axis=1).any() or np.isnan(cells).sum() > asleep.sum():
+                raise ValueError("nan is for a sleeping expert, and some expert must be awake")
+            cells = np.nan_to_num(cells)
             symbols = (cells >= 0) & (cells == cells.round())
             if not (symbols if outcomes is not None else abs(cells) <= 1).all():
                 raise ValueError("a cell is neither a symbol nor a loss in [-1, 1]")
@@ -82,18 +95,20 @@ class Script(Adversary):
 
     def fingerprint(self) -> Any:
         arrays = (vars(self).get(name) for name in ("posted", "outcomes"))
-        return [np.asarray(it).tolist() for it in arrays], vars(self).get("cycle")
+        rounds = [np.asarray(it).tolist() for it in arrays], vars(self).get("cycle")
+        return (*rounds, self.loss_range) if self.loss_range else rounds
 
     @property
     def expert_losses(self) -> Floats:
-        """A row for each round."""
+        """A row for each round, with nan for a sleeper."""
         if self.outcomes is None:
             return self.posted
-        return np.asarray(self.posted != self.outcomes[:, None], float)
+        return np.where(np.isnan(self.posted), np.nan, self.posted != self.outcomes[:, None])
 
     def served_by(self, game: Game) -> dict[str, str | None]:
         advises = vars(self).get("outcomes") is not None
-        return dict.fromkeys(["punish"] if advises else ["advise", "reveal"])
+        unused = ["punish"] if advises else ["advise", "reveal"]
+        return dict.fromkeys(unused if self.sleepy else [*unused, "wake"])
 
     def admit(self, game: Game) -> None:
         if "posted" not in vars(self):
@@ -105,15 +120,21 @@ class Script(Adversary):
             raise CannotPlay(f"it plays {experts} experts{limit}")
         if (
             self.outcomes is not None
-            and max(self.posted.max(), self.outcomes.max()) >= game.symbols
+            and max(np.nanmax(self.posted), self.outcomes.max()) >= game.symbols
         ):
             raise CannotPlay(f"it has more than {game.symbols} symbols; raise symbols")
+
+    @kernel
+    def wake(self, game: View, awake: Column) -> None:
+        row = self.posted[_row(self, game)]
+        for i in range(game.experts):
+            awake[i] = not np.isnan(row[i])
 
     @kernel
     def punish(self, game: View, out: Column) -> None:
         row = self.posted[_row(self, game)]
         for i in range(game.experts):
-            out[i] = row[i]
+            out[i] = 0.0 if np.isnan(row[i]) else row[i]
 
     advise = punish
 
@@ -132,7 +153,8 @@ def _experts(numbers: NDArray[np.integer]) -> str:
 def _round_in_words(losses: Floats) -> str:
     low, high = losses.min(), losses.max()
     if not np.isin(losses, (0, high)).all():
-        return f"the losses are {np.array2string(losses, separator=', ', threshold=8)}"
+        listed = np.array2string(losses, separator=", ", threshold=8)
+        return f"the losses are {listed.replace('nan', 'asleep')}"
     right, wrong = np.flatnonzero(losses == 0), np.flatnonzero(losses)
     size = "" if high == 1 else f" {high:g}"
     if low == high:

@@ -9,15 +9,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError
 from ..files import FilePath
+from ..game import Game
 from ..match import Transcript, play
 from ..players import Adversary, Floats, Learner
-from ..text import PAGE_WIDTH
+from ..text import PAGE_WIDTH, visible
 from .script import Script, in_words
 
 _WORDED_LOSSES = 10**7  # a longer sequence is not played again just to be described
 _SHOWN_LOSSES = 150  # a longer sequence belongs in a file
+_SETTINGS = ("game", "experts", "rounds", "symbols", "sight", "feedback", "delay", "seed", "repeat")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,13 @@ class Witness:
     symbols: int = field(default=2, kw_only=True)
     objective: str = field(default="regret", kw_only=True)
     """What `value` is: with a budget the loss, and with `stop` the expected regret."""
+    sight: str = field(default="state", kw_only=True)
+    feedback: str = field(default="full", kw_only=True)
+    delay: int = field(default=0, kw_only=True)
+    seed: int = field(default=0, kw_only=True)
+    repeat: int = field(default=0, kw_only=True)
+    sampled: bool = field(default=False, kw_only=True)
+    """Whether `value` is one match's, and holds only for the learner's coins in that match."""
 
     @classmethod
     def of(cls, match: Transcript, label: str, player: Learner, adversary: object) -> Self:
@@ -68,28 +76,44 @@ class Witness:
             player=player,
             adversary=script_of(match),
             symbols=match.game.symbols,
+            sight=match.game.sight,
+            feedback=match.game.feedback,
+            delay=match.game.delay,
+            seed=match.seed,
+            repeat=match.repeat,
+            sampled=match.sampled,
         )
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Its game, as the keywords of `play`."""
+        return {name: getattr(self, name) for name in _SETTINGS}
+
+    def unusual_settings(self) -> str:
+        """What sets its game apart from the default one, as in "sight=draw, delay=20"."""
+        usual = {it.name: it.default for it in fields(self) if it.kw_only}
+        changed = (name for name in _SETTINGS if name in usual and usual[name] != vars(self)[name])
+        return ", ".join(f"{name}={vars(self)[name]}" for name in changed)
+
+    @property
+    def loss_range(self) -> str:
+        """The range of the losses, as the learner was told it."""
+        return self.adversary.shape(Game(self.game)).losses
+
     def transcript(self) -> Transcript:
-        """The learner's match on the sequence, with seed 0."""
-        size = self.experts, self.rounds
-        return play(self.player, self.script, *size, game=self.game, symbols=self.symbols)
+        """The match again, in its own game and with its own coins."""
+        return play(self.player, self.adversary, **self.settings)
 
     @cached_property
     def script(self) -> Script:
         if isinstance(self.adversary, Script) and len(self.adversary.posted) == self.rounds:
             return self.adversary
-        keep = ["advice", "outcome"] if self.game == "advice" else ["losses"]
-        players = self.player, self.adversary
-        return script_of(
-            play(
-                *players, self.experts, self.rounds, game=self.game, symbols=self.symbols, keep=keep
-            )
-        )
+        keep = sequence_fields(self.game)
+        return script_of(play(self.player, self.adversary, **self.settings, keep=keep))
 
     @property
     def losses(self) -> Floats:
-        """A row for each round, with each expert's loss."""
+        """A row for each round, with each expert's loss, or nan for a sleeper."""
         return self.script.expert_losses
 
     @property
@@ -99,8 +123,10 @@ class Witness:
 
     @property
     def advice(self) -> NDArray[np.int64] | None:
-        """In `advice`, a row for each round, with each expert's symbol."""
-        return None if self.script.outcomes is None else self.script.posted.astype(np.int64)
+        """In `advice`, a row for each round, with each expert's symbol, or -1 for a sleeper."""
+        if self.script.outcomes is None:
+            return None
+        return np.nan_to_num(self.script.posted, nan=-1).astype(np.int64)
 
     def in_words(self) -> str:
         """The sequence, with its runs and periods folded. Experts count from 0."""
@@ -111,6 +137,7 @@ class Witness:
             self._headline(),
             f"{self.learner} in {self.game}, {self.experts} experts, {self.rounds} rounds: "
             f"loss {self.loss:.12g}, best expert {self.best_expert_loss:.12g}",
+            *([f"played with: {unusual}"] if (unusual := self.unusual_settings()) else []),
             f"moves: {self.moves}",
             f"method: {self.method} ({self.states} states)",
         ]
@@ -118,7 +145,7 @@ class Witness:
             lines.append(textwrap.fill(f"in words: {self.in_words()}", PAGE_WIDTH))
         if self.experts * self.rounds <= _SHOWN_LOSSES:
             lines.append(f"sequence: {' '.join(self.sequence())}")
-        return "\n".join(lines)
+        return visible("\n".join(lines))
 
     def _headline(self) -> str:
         if self.value == math.inf:
@@ -128,6 +155,8 @@ class Witness:
                 f"{self.objective} {self.value:.12g} with seed 0, and {self.mean_regret:.6g} ± "
                 f"{self.standard_error:.2g} over seeds, on the worst sequence found (not exact)"
             )
+        if self.sampled:
+            return f"{self.objective} {self.value:.12g} with this match's coins (not exact)"
         if self.exact:
             return f"worst-case {self.objective}: {self.value:.12g} (exact) over {self.moves}"
         return f"worst-case {self.objective}: at least {self.value:.12g} (not exact)"
@@ -137,6 +166,7 @@ class Witness:
         words = self.in_words() if self.experts * self.rounds <= _WORDED_LOSSES else None
         return {it.name: getattr(self, it.name) for it in fields(self) if it.repr} | {
             "words": words,
+            "loss_range": self.loss_range,
             "value": self.value if self.value < math.inf else None,
         }
 
@@ -145,21 +175,32 @@ class Witness:
         if self.advice is None or self.outcomes is None:
             return [",".join(f"{loss:g}" for loss in row) for row in self.losses.tolist()]
         rounds = zip(self.advice.tolist(), self.outcomes.tolist(), strict=True)
-        return [f"{''.join(map(str, advice))}>{outcome}" for advice, outcome in rounds]
+        return [
+            f"{''.join(map(str, advice)).replace('-1', '-')}>{outcome}"
+            for advice, outcome in rounds
+        ]
 
     def save(self, path: FilePath) -> None:
         """Write the sequence as a CSV table that `replay` reads."""
         self.script.save(path)
 
 
+def sequence_fields(game: str) -> list[str]:
+    """What a transcript must record for `script_of`."""
+    return ["advice", "outcome"] if game == "advice" else ["losses", "awake"]
+
+
 def script_of(match: Transcript) -> Script:
     """The sequence that a match's adversary played."""
-    if match.game.sleepy:
-        raise InputError("a witness cannot hold sleeping experts; choose another adversary")
-    if match.game.name == "advice":
-        return Script.of(match.advice, match.outcome)
-    script = Script.of(match.losses)
-    script.losses = match.game.losses  # a learner may compute otherwise for another range
+    game = match.game
+    if game.name == "advice":
+        script = Script.of(np.where(match.advice < 0, np.nan, match.advice), match.outcome)
+    else:
+        script = Script.of(
+            np.where(match.awake, match.losses, np.nan) if game.sleepy else match.losses
+        )
+        script.losses = game.losses  # a learner may compute otherwise for another range
+    script.sleepy = game.sleepy
     return script
 
 

@@ -25,7 +25,11 @@ _FLOATS = (
     *(name + end for name in _ESTIMATES for end in ("", "_low", "_high")),
     *("ratio", "bound", "minimax"),
 )
-_COLUMNS = (*Pairing._fields, "status", "repeats", *_FLOATS, "bound_broken", "signed", "reason")
+_FLAGS = ("bound_claimed", "sampled")
+_COLUMNS = (
+    *(*Pairing._fields, "status", "repeats", *_FLOATS),
+    *("bound_broken", "signed", "reason", *_FLAGS),
+)
 _CURVE_FLOATS = ("regret", "regret_low", "regret_high")
 _LATEX = str.maketrans(
     {char: "\\" + char for char in "#$%&_{}"}
@@ -73,6 +77,7 @@ def _rows(results: Standings) -> Iterator[list[Any]]:
         rows[match.learner, match.adversary, match.experts, match.rounds] = row
     for it in results.absent:
         no_result = {"repeats": 0, "bound_broken": 0, "signed": False}
+        no_result |= dict.fromkeys(_FLAGS, False)
         rows[it.learner, it.adversary, it.experts, it.rounds] = vars(it) | no_result
     for pairing in results.study.pairings():
         yield [rows[pairing].get(column) for column in (*_COLUMNS, *_measured(results))]
@@ -112,8 +117,7 @@ def as_csv(results: Standings) -> str:
 
 def _notes(verdicts: Sequence[Verdict]) -> Iterator[str]:
     yield from wording.caveats(verdicts)
-    if any(verdict.match and verdict.match.bound_broken for verdict in verdicts):
-        yield "! The loss was above this proven bound in some repeat."
+    yield from wording.bound_notes(verdicts)
 
 
 def _latex(text: str) -> str:
@@ -125,7 +129,7 @@ def as_latex(results: Standings) -> str:
     for (n, rounds), verdicts in verdicts_by_size(results).items():
         header, rows = wording.verdict_table(verdicts)
         lines += [
-            r"\begin{tabular}{llllrrrrrr}",
+            rf"\begin{{tabular}}{{{'llll'.ljust(len(header), 'r')}}}",
             rf"\multicolumn{{{len(header)}}}{{l}}{{{told}$n = {n}$, $T = {rounds}$}} \\",
             r"\toprule",
             " & ".join(_LATEX_HEADINGS.get(name, name) for name in header) + r" \\",
@@ -176,7 +180,7 @@ def as_html(results: Standings) -> str:
     """What a notebook shows. The classes keep MathJax from reading a label's $ as mathematics."""
     parts = [f"<p><strong>{escape(line)}</strong></p>" for line in wording.findings(results)]
     for size, verdicts in verdicts_by_size(results).items():
-        answer = escape(" ".join(wording.answer(verdicts)))
+        answer = escape(" ".join(wording.answer(verdicts, results.study.learners)))
         parts += [f"<h4>{size_heading(results.study, size)}</h4><p>{answer}</p>"]
         parts += [verdicts_html(verdicts), measures_html(results, size)]
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'

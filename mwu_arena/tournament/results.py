@@ -75,11 +75,14 @@ class Results(Standings):
         rules = {name: getattr(study, name) for name in names}
         return play(*players, match.experts, match.rounds, repeat=repeat, keep=keep, **rules)
 
-    def witness(self, learner: Any, adversary: Any = None, **size: int) -> "Witness":
-        """Repeat 0 of a match as a sequence to read, plot or save. By default it is the match that
-        decides the learner's verdict. The arguments are as for `transcript`."""
-        from ..search.witness import Witness
+    def witness(
+        self, learner: Any, adversary: Any = None, *, repeat: int = 0, **size: int
+    ) -> "Witness":
+        """One repeat of a match as a sequence to read, plot or save. By default it is the match
+        that decides the learner's verdict. The arguments are as for `transcript`."""
+        from ..search.witness import Witness, sequence_fields
 
+        require_keywords(size, also=["experts", "rounds", "repeat"])
         label = learner[0] if isinstance(learner, tuple) else learner
         if adversary is None:
             verdicts = (it for it in self.verdicts if size.items() <= vars(it).items())
@@ -87,8 +90,10 @@ class Results(Standings):
             if len(decisive) != 1:
                 raise InputError(f"{len(decisive)} verdicts fit {label!r}; give experts and rounds")
             (adversary,) = decisive
-        match = self.transcript(learner, adversary, **size)
-        return Witness.of(match, label, self.player("learner", learner), adversary)
+        keep = sequence_fields(self.study.game)
+        match = self.transcript(learner, adversary, repeat=repeat, keep=keep, **size)
+        name = adversary[0] if isinstance(adversary, tuple) else adversary
+        return Witness.of(match, label, self.player("learner", learner), name)
 
     def as_dict(self) -> dict[str, Any]:
         """What `mwu-arena run --json` prints."""

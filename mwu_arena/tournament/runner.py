@@ -1,7 +1,7 @@
 """`run` plays a tournament; `load` opens a stored one."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import partial
@@ -12,6 +12,7 @@ from ..engine.machine import cores
 from ..errors import CannotPlay, InDoubt, InputError, names_typos
 from ..game import whole_number
 from ..parameters import Positive, checked
+from ..text import visible
 from .proofs import built_in_learner
 from .results import Results
 from .schedule import MatchProgress, Progress, Schedule, whole_units
@@ -19,13 +20,14 @@ from .store import Store, opened, tables_as_stored
 from .study import Entrants, Pairing, Study, plan
 from .summary import Absence, summarise
 from .units import Failure, Unit
+from .wording import whose_bound
 from .workers import Cluster, Threads
 
 MAX_WORKERS = 1024
 
 
 class FindingWarning(UserWarning):
-    """A match failed, or a proven bound was broken."""
+    """A match failed, or a bound was broken."""
 
 
 @names_typos
@@ -49,6 +51,8 @@ def run(
     out: str | Path | None = None,
     time_limit: float | None = None,
     progress: Progress | None = None,
+    on_start: Callable[[list[Pairing]], None] | None = None,
+    on_failure: Callable[[Absence], None] | None = None,
 ) -> Results:
     """Play every learner against every adversary, at every size.
 
@@ -60,6 +64,9 @@ def run(
     `out` is a folder that keeps the results and resumes from them. `scheduler` is a Dask address
     or Client. `time_limit` is the seconds that one repeat of a plug-in's match may take. A plug-in
     that fails loses only its own matches: see `Results.failures`.
+
+    `on_start` is given the matches before any is played, and may raise. `on_failure` is given each
+    failed match as soon as that is known; without it, each new reason is a warning.
     """
     given = {"learners": learners, "adversaries": adversaries, "game": game, "sight": sight}
     given |= {"experts": experts, "rounds": rounds, "symbols": symbols}
@@ -88,18 +95,43 @@ def run(
                     store.add(pairing, range(0), match.failure)
                 else:
                     match.tally, match.missing = store.stored(pairing, study)
-        Schedule(units, matches, pool, store).complete(progress)
+        if on_start:
+            on_start(list(units))
+        reasons = set()
+        for failure in _failures(Schedule(units, matches, pool, store).complete(progress), matches):
+            if on_failure:
+                on_failure(failure)
+            elif failure.reason not in reasons:
+                reasons.add(failure.reason)
+                _warn(f"a match failed: {failure.reason}")
         _require_a_match(matches)
         if store:
             store.commit(accepted=True)
     players = {seat: entrant.player for seat, entrant in entrants.items()}
     specs = {label: entrants["learner", label].spec for label in study.learners}
     results = _results(study, matches, partial(_entered, players), specs)
-    for broken in results.broken_bounds[:1]:
-        warnings.warn(f"{broken.learner} broke its proven bound", FindingWarning, stacklevel=3)
-    for failure in results.failures[:1]:
-        warnings.warn(f"a match failed: {failure.reason}", FindingWarning, stacklevel=3)
+    for broken in {match.learner: match for match in results.broken_bounds}.values():
+        _warn(f"{broken.learner} broke {whose_bound(broken)}")
     return results
+
+
+def _warn(finding: str) -> None:
+    warnings.warn(visible(finding), FindingWarning, stacklevel=4)  # where `run` was called
+
+
+def _failures(ended: Iterable[Pairing], matches: dict[Pairing, MatchProgress]) -> Iterator[Absence]:
+    """Each failed match, once. Bad input waits until it is clear that the run is not refused."""
+    known: set[Pairing] = set()
+    held: list[Absence] = []
+    goes_on = any(match.tally.repeats for match in matches.values())
+    for pairing in ended:
+        failure = matches[pairing].failure
+        goes_on |= failure is None or failure.status == "failed"
+        if failure and failure.status != "skipped" and pairing not in known:
+            known.add(pairing)
+            held.append(Absence(*pairing, "failed", failure.reason, failure.traceback))
+        while goes_on and held:
+            yield held.pop(0)
 
 
 def _planned(file: Any, given: dict[str, Any], out: Any) -> tuple[Study, Entrants]:

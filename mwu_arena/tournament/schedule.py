@@ -70,10 +70,20 @@ class Schedule:
         self.units, self.matches, self.workers, self.store = units, matches, workers, store
         self.running: dict[Future[Tally | Failure], _Task] = {}
         self.finished = 0
-        # A plan is made by a match's first unit, early since it takes long. The other units wait.
         tasks = {pairing: self._tasks(pairing) for pairing in units}
+        # A plan is made by a match's first unit, early since it takes long. The other units wait.
         self.waiting = {it: tasks.pop(it) for it in units if self._unit(it).needs_plan}
-        self.queue = deque([*(islice(it, 1) for it in self.waiting.values()), *tasks.values()])
+        early, all_tasks = dict.fromkeys([*self._debuts(), *self.waiting]), tasks | self.waiting
+        self.queue = deque([*(islice(all_tasks[it], 1) for it in early), *tasks.values()])
+
+    def _debuts(self) -> list[Pairing]:
+        """A match for each plug-in, to be begun before all else, so that a fault shows early."""
+        first: dict[int, Pairing] = {}
+        unplayed = [it for it in self.units if self.matches[it].missing]
+        for pairing in sorted(unplayed, key=lambda it: (self._unit(it).needs_plan, it.rounds)):
+            for player in self.units[pairing].plug_ins:
+                first.setdefault(id(player), pairing)
+        return list(dict.fromkeys(first.values()))
 
     def _tasks(self, pairing: Pairing) -> Iterator[_Task]:
         shares, match = math.ceil(self.workers.count / len(self.units)), self.matches[pairing]
@@ -93,7 +103,8 @@ class Schedule:
     def _unit(self, pairing: Pairing) -> Unit:
         return replace(self.units[pairing], plan=self.matches[pairing].tally.plan)
 
-    def complete(self, progress: Progress | None) -> None:
+    def complete(self, progress: Progress | None) -> Iterator[Pairing]:
+        """Play, and name a match each time that one of its units has ended and is stored."""
         gaps = ((it, gap) for it in self.units for gap in self.matches[it].missing)
         total = sum(pairing.rounds * len(gap) for pairing, gap in gaps)
         try:
@@ -105,16 +116,18 @@ class Schedule:
                 if not self.running:
                     return
                 wait(self.running, timeout=0.1, return_when=FIRST_COMPLETED)
-                self._gather()
+                yield from self._gather()
                 if progress:
                     progress(self.finished + sum(it.played for it in self.running.values()), total)
         except KeyboardInterrupt:
             self._gather()
             raise
 
-    def _gather(self) -> None:
+    def _gather(self) -> list[Pairing]:
+        ended = []
         for future in [future for future in self.running if future.done()]:
             task = self.running.pop(future)
+            ended.append(task.pairing)
             match, result = self.matches[task.pairing], self.workers.result(future)
             self.finished += task.pairing.rounds * len(task.repeats)
             if isinstance(result, Tally):
@@ -127,3 +140,4 @@ class Schedule:
                 self.store.add(task.pairing, task.repeats, result)
         if self.store:
             self.store.commit()
+        return ended

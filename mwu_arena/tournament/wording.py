@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 
 from ..ladder import LADDER, allowance
-from ..text import PAGE_WIDTH, number, table
+from ..text import PAGE_WIDTH, bound_cell, number, table, visible
 from .standings import Standings
 from .study import Study
-from .summary import Absence
+from .summary import Absence, Match
 from .trends import grouped
 from .verdicts import Verdict
 
+_FORCED = LADDER[2:]
 _EVIDENCE = {
     "proved": "For {}, it is proved that no adversary gives a worse verdict.",
     "attacked": "For {}, attack found nothing worse, which is no proof.",
@@ -25,17 +26,24 @@ def _names(verdicts: Sequence[Verdict], *kinds: str) -> tuple[str, bool]:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]])), len(names) > 1
 
 
-def answer(verdicts: Sequence[Verdict]) -> list[str]:
-    """Who is forced to 2m*, who gets close to m*, and what is proved, at one size."""
+def answer(verdicts: Sequence[Verdict], learners: Sequence[str] = ()) -> list[str]:
+    """Who is forced to 2m*, who gets close to m*, and what is proved, at one size.
+
+    `learners` are all that entered, with a verdict or not.
+    """
     size = f"At n={verdicts[0].experts} and T={verdicts[0].rounds}"
     if any(verdict.verdict == "too-short" for verdict in verdicts):
         return [f"{size} matches are too short to tell m* from 2m*: that needs n > 1 and T > 2B."]
-    forced, several = _names(verdicts, "hits-2x", "exceeds-2x")
+    forced, several = _names(verdicts, *_FORCED)
     open_cases, _ = _names(verdicts, "incomplete")
     nobody = "no learner with complete results" if open_cases else "no learner"
-    first = (
-        f"{size}, {forced or nobody} {'are' if several else 'is'} forced to 2m* mistakes or more"
-    )
+    all_judged = not open_cases and len(verdicts) >= len(learners)
+    if forced:
+        first = f"{size}, {forced} {'are' if several else 'is'} forced to 2m* mistakes or more"
+    elif all_judged and not any(verdict.at_most in _FORCED for verdict in verdicts):
+        first = f"{size}, no learner is forced to 2m* mistakes or more"
+    else:
+        first = f"{size}, these adversaries drove {nobody} to 2m* mistakes, but others might"
     close, several = _names(verdicts, "near-best")
     second = f"{close or nobody.capitalize()} {'get' if several else 'gets'} close to m*"
     between, several = _names(verdicts, "between")
@@ -50,6 +58,9 @@ def answer(verdicts: Sequence[Verdict]) -> list[str]:
             sentences.append(
                 meaning.format("every learner" if len(backed) == len(verdicts) > 1 else names)
             )
+    sampled = [verdict for verdict in verdicts if verdict.match and verdict.match.sampled]
+    if names := _names([it for it in sampled if it.evidence != "proved"], *LADDER)[0]:
+        sentences.append(f"For {names}, the verdict rests on a sample of the learner's coins.")
     return sentences
 
 
@@ -57,6 +68,9 @@ def verdict_table(verdicts: Sequence[Verdict]) -> tuple[list[str], list[list[str
     """The header and rows of the verdicts at one size. The first four columns are text."""
     header = ["learner", "verdict", "evidence", "witness", "m", "m*", "m/m*"]
     header += ["bound", "regret at least", "at most"]
+    any_sampled = any(verdict.regret_sampled is not None for verdict in verdicts)
+    if any_sampled:
+        header.append("sampled")
     rows = []
     for verdict in verdicts:
         row = [verdict.learner, verdict.verdict + "?" * bool(verdict.could_be), verdict.evidence]
@@ -64,9 +78,11 @@ def verdict_table(verdicts: Sequence[Verdict]) -> tuple[list[str], list[list[str
             totals = (match.loss, match.best_expert_loss)
             row += [match.adversary, *(number(match.on_unit_scale(it)) for it in totals)]
             row.append("-" if match.ratio is None else f"{match.ratio:.3f}")
-            bound = "n/a" if match.bound is None else number(match.on_unit_scale(match.bound))
-            row.append(bound + "!" * bool(match.bound_broken))
+            bound = None if match.bound is None else match.on_unit_scale(match.bound)
+            row.append(bound_cell(bound, match.bound_claimed, bool(match.bound_broken)))
             row += map(number, (verdict.regret_at_least, verdict.regret_at_most))
+            if any_sampled:
+                row.append(number(verdict.regret_sampled))
         rows.append(row + ["-"] * (len(header) - len(row)))
     return header, rows
 
@@ -91,6 +107,21 @@ def caveats(verdicts: Sequence[Verdict]) -> Iterator[str]:
         yield "Signed losses are mapped to [0, 1] in this table."
 
 
+def bound_notes(verdicts: Sequence[Verdict]) -> Iterator[str]:
+    """How to read the bounds in the table of verdicts."""
+    witnesses = [verdict.match for verdict in verdicts if verdict.match]
+    if any(match.bound_claimed and match.bound is not None for match in witnesses):
+        yield "A claimed bound is a plug-in's own, and nothing here proves it."
+    if any(match.bound_broken for match in witnesses):
+        yield "! The loss was above this bound in some repeat."
+    if any(verdict.regret_sampled is not None for verdict in verdicts):
+        yield "A sampled regret depends on the learner's coins, so it is an estimate and no bound."
+
+
+def whose_bound(match: Match) -> str:
+    return "its claimed bound" if match.bound_claimed else "its proven bound"
+
+
 def findings(results: Standings) -> Iterator[str]:
     """Broken bounds, and the matches that have no result."""
     for match in results.broken_bounds:
@@ -99,8 +130,8 @@ def findings(results: Standings) -> Iterator[str]:
             if count:
                 yield (
                     f"BOUND BROKEN: {match.learner} against {match.adversary} (n={match.experts}, "
-                    f"T={match.rounds}) lost more than its proven bound{which} in {count} of "
-                    f"{match.repeats} repeats."
+                    f"T={match.rounds}) lost more than {whose_bound(match)}{which} in {count} "
+                    f"of {match.repeats} repeats."
                 )
     by_cause: dict[tuple[str, str], list[Absence]] = {}
     for absence in results.absent:
@@ -142,12 +173,13 @@ def _section(results: Standings, n: int, rounds: int) -> Iterator[str]:
     if (minimax := results.minimax.get((n, rounds))) is not None:
         header += ["minimax regret", "above it by"]
         for row, verdict in zip(rows, verdicts, strict=True):
-            row += [number(minimax), _distance(verdict.regret_at_least, minimax)]
+            row += [number(minimax), _distance(verdict, minimax)]
     yield table(header, rows, left=1)
+    yield _folded(*bound_notes(verdicts))
     for spec, (header, rows) in measure_tables(results, (n, rounds)).items():
         yield f"{spec} regret\n{table(header, rows, left=2)}"
     yield _folded(*sequences(verdicts))
-    yield _folded(*answer(verdicts))
+    yield _folded(*answer(verdicts, study.learners))
 
 
 def feedback(study: Study) -> str:
@@ -171,24 +203,30 @@ def measure_tables(
             broken = any(it.measure_bounds_broken[spec] for it in matches)
             rows.append([learner, worst.adversary, number(worst.measures[spec])])
             rows[-1].append(" to ".join(map(number, interval)) if interval else "-")
-            rows[-1].append("n/a" if bound is None else number(bound) + "!" * broken)
+            rows[-1].append(bound_cell(bound, worst.bound_claimed, broken))
         tables[spec] = ["learner", "worst adversary", "mean", "95% interval", "bound"], rows
     return tables
 
 
-def _distance(regret: float | None, minimax: float) -> str:
-    return "-" if regret is None else number(round(regret - minimax, 9))
+def _distance(verdict: Verdict, minimax: float) -> str:
+    """How far the worst case is known to lie above the optimum. It never lies below."""
+    if verdict.regret_at_least is None:
+        return "-"
+    distance = round(verdict.regret_at_least - minimax, 9)
+    return "-" if distance < 0 else number(distance)
 
 
 def regret_table(results: Standings, size: tuple[int, int]) -> tuple[list[str], list[list[str]]]:
     """The learners by worst regret at one size, beside the minimax regret if that is known."""
     header, rows = ["learner", "worst adversary", "regret"], []
     minimax = results.minimax.get(size)
+    verdicts = {it.learner: it for it in results.verdicts if (it.experts, it.rounds) == size}
     for row in results.learner_ranking():
         if (row["experts"], row["rounds"]) == size:
-            rows.append([row["learner"], row["adversary"], number(row["worst_regret"])])
+            regret = number(row["worst_regret"]) + (" (sampled)" if row["sampled"] else "")
+            rows.append([row["learner"], row["adversary"], regret])
             if minimax is not None:
-                rows[-1] += [number(minimax), _distance(row["worst_regret"], minimax)]
+                rows[-1] += [number(minimax), _distance(verdicts[row["learner"]], minimax)]
     return header + ["minimax regret", "above it by"] * (minimax is not None), rows
 
 
@@ -206,7 +244,8 @@ def growth_table(results: Standings) -> tuple[list[str], list[list[str]]]:
 
 
 def _folded(*paragraphs: str) -> str:
-    return "\n".join(textwrap.fill(it, PAGE_WIDTH, break_on_hyphens=False) for it in paragraphs)
+    safe = map(visible, paragraphs)
+    return "\n".join(textwrap.fill(it, PAGE_WIDTH, break_on_hyphens=False) for it in safe)
 
 
 def as_text(results: Standings, others: Mapping[int, Standings]) -> str:

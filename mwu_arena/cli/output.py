@@ -2,17 +2,13 @@
 
 import argparse
 import json
-import shlex
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..text import visible
-
-if TYPE_CHECKING:
-    from ..search.witness import Witness
 
 _QUIET_SECONDS = 0.5  # a job shorter than this shows no progress
 
@@ -28,17 +24,6 @@ def show(args: argparse.Namespace, document: Any, text: Callable[[], str]) -> No
 def tell(text: str) -> None:
     """Print a message beside the result."""
     print(visible(text), file=sys.stderr, flush=True)
-
-
-def replay_command(witness: "Witness", path: object) -> str:
-    """The command that plays a saved witness of repeat 0 again, in its own game."""
-    spec = f"witness:path={path}"
-    if witness.game == "losses":
-        spec += f",loss_range={witness.loss_range}"
-    flags = [f"--{name}={it}" for name, it in witness.settings.items() if name != "repeat"]
-    return shlex.join(
-        ["mwu-arena", "run", "-l", witness.learner, "-a", spec, *flags, "--repeats=1"]
-    )
 
 
 @contextmanager

@@ -2,15 +2,18 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterable
 from pathlib import Path
 
 from ..engine.measures import MAX_LOGGED
 from ..errors import InputError
 from ..files import WITNESS
+from ..search.script import Script
+from ..search.witness import Witness
 from ..tournament import Results, Verdict
 from ..tournament.study import Pairing
-from .output import replay_command, tell
+from .output import tell
 
 Subject = tuple[str, int, int]  # of a verdict: the learner, n and T
 
@@ -52,11 +55,26 @@ def check_place(place: Path, out: str | None, matches: list[Pairing]) -> None:
             )
 
 
+def saved_spec(witness: Witness, path: Path) -> str:
+    """The adversary that plays a saved witness."""
+    told = f",loss_range={witness.loss_range}" if witness.game == "losses" else ""
+    return f"witness:path={path}{told}"
+
+
+def replay_command(witness: Witness, adversary: str) -> str:
+    """The command that plays repeat 0 of a witness's own game against an adversary."""
+    flags = [f"--{name}={it}" for name, it in witness.settings.items() if name != "repeat"]
+    players = ["-l", witness.learner, "-a", adversary]
+    return shlex.join(["mwu-arena", "run", *players, *flags, "--repeats=1"])
+
+
 def save_witnesses(results: Results, place: Path) -> None:
-    witnessed = (verdict for verdict in results.verdicts if verdict.witness)
-    for (learner, n, rounds), path in _paths(place, witnessed).items():
+    verdicts = [verdict for verdict in results.verdicts if verdict.witness]
+    for verdict, path in zip(verdicts, _paths(place, verdicts).values(), strict=True):
         path.parent.mkdir(parents=True, exist_ok=True)
-        witness = results.witness(learner, experts=n, rounds=rounds)
+        witness = results.witness(verdict.learner, experts=verdict.experts, rounds=verdict.rounds)
         witness.save(path)
+        is_enough = isinstance(witness.adversary, Script)  # see `Results.witness`
+        adversary = saved_spec(witness, path) if is_enough else str(verdict.witness)
         tell(f"witness: {path}")
-        tell(f"  regret {witness.value:.12g} again with: {replay_command(witness, path)}")
+        tell(f"  regret {witness.value:.12g} again with: {replay_command(witness, adversary)}")

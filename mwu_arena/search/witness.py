@@ -126,7 +126,7 @@ class Witness:
         """In `advice`, a row for each round, with each expert's symbol, or -1 for a sleeper."""
         if self.script.outcomes is None:
             return None
-        return np.nan_to_num(self.script.posted, nan=-1).astype(np.int64)
+        return np.asarray(np.nan_to_num(self.script.posted, nan=-1), np.int64)
 
     def in_words(self) -> str:
         """The sequence, with its runs and periods folded. Experts count from 0."""

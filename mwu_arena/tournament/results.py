@@ -1,7 +1,7 @@
 """A tournament's results."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -66,14 +66,14 @@ class Results(Standings):
         match, study = self.match(labels[0], labels[1], **size), self.study
         if repeat not in range(match.repeats):
             raise InputError(f"repeat must be from 0 to {match.repeats - 1}, not {repeat!r}")
-        opponent = self.player("adversary", adversary)
-        players = (
-            self.player("learner", learner),
-            opponent.following(match.plan) if match.plan else opponent,
-        )
+        players = self.player("learner", learner), self._opponent(adversary, match)
         names = ("game", "symbols", "sight", "seed", "feedback", "delay", "measures")
         rules = {name: getattr(study, name) for name in names}
         return play(*players, match.experts, match.rounds, repeat=repeat, keep=keep, **rules)
+
+    def _opponent(self, adversary: Any, match: Match) -> Any:
+        player = self.player("adversary", adversary)
+        return player.following(match.plan) if match.plan else player
 
     def witness(
         self, learner: Any, adversary: Any = None, *, repeat: int = 0, **size: int
@@ -93,7 +93,15 @@ class Results(Standings):
         keep = sequence_fields(self.study.game)
         match = self.transcript(learner, adversary, repeat=repeat, keep=keep, **size)
         name = adversary[0] if isinstance(adversary, tuple) else adversary
-        return Witness.of(match, label, self.player("learner", learner), name)
+        found = Witness.of(match, label, self.player("learner", learner), name)
+        if (
+            found.sampled
+            and play(found.player, found, **found.settings, keep=[]).loss != match.loss
+        ):
+            # It shares a global generator with its double or its adversary, who must draw again.
+            opponent = self._opponent(adversary, self.match(label, name, **size))
+            return replace(found, adversary=opponent)
+        return found
 
     def as_dict(self) -> dict[str, Any]:
         """What `mwu-arena run --json` prints."""

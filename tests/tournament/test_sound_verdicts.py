@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import shlex
 import sqlite3
 from contextlib import closing
@@ -13,7 +14,7 @@ from hypothesis import strategies as st
 
 from mwu_arena import Adversary, InputError, Learner, load, make_learner, play, run
 from mwu_arena.cli import main
-from mwu_arena.cli.output import replay_command
+from mwu_arena.cli.witnesses import replay_command, saved_spec
 from mwu_arena.data import replay
 from mwu_arena.ladder import LADDER, highest_rung
 from mwu_arena.learners.multiplicative import Hedge
@@ -98,6 +99,7 @@ def test_an_unlucky_sample_does_not_overrule_a_theorem():
     assert "an estimate and no bound" in str(results)
 
 
+@pytest.mark.heavy
 def test_a_sample_does_not_prove_the_top_of_the_ladder():
     size = {"experts": 2, "rounds": 100, "repeats": 1}
     found = [verdict(Gambler, "random:error=[0,1]", seed=seed, **size) for seed in range(3)]
@@ -142,6 +144,7 @@ def test_an_incomplete_verdict_is_not_proved():
     assert NOBODY not in str(results) and "proved" not in results.to_latex()
 
 
+@pytest.mark.heavy
 def test_a_stored_proof_about_a_plug_in_counts_only_if_it_names_its_kind(tmp_path):
     size = {"experts": 2, "rounds": 30, "repeats": 1, "workers": 1}
     results = run([SoftVote, "hedge:eta=0.3"], "attack", out=tmp_path, **size)
@@ -153,7 +156,7 @@ def test_a_stored_proof_about_a_plug_in_counts_only_if_it_names_its_kind(tmp_pat
             db.execute("UPDATE units SET tally = ? WHERE rowid = ?", (json.dumps(tally), row))
     plug_in, built_in = load(tmp_path).verdicts
     assert (plug_in.evidence, plug_in.regret_at_most) == ("attacked", None)
-    assert built_in == results.verdicts[1]
+    assert built_in.as_dict() == results.verdicts[1].as_dict()
 
 
 class Heir(Hedge):
@@ -164,6 +167,7 @@ class Heir(Hedge):
         return 1234.0
 
 
+@pytest.mark.heavy
 def test_a_plug_ins_bounds_are_shown_as_claims(tmp_path):
     players, size = [Heir, Hedge(eta=0.2)], {"rounds": 100, "measures": ["quantile:share=0.5"]}
     with pytest.warns(FindingWarning, match="Heir broke its claimed bound"):
@@ -199,7 +203,7 @@ def test_a_witness_replays_in_its_own_game_and_is_drawn_so(game, tmp_path):
     assert "seed=3" in figure.get_suptitle() and "seed=3" in str(found)
 
 
-@pytest.mark.parametrize("game", ["advice", "losses"])
+@pytest.mark.parametrize("game", [pytest.param("advice", marks=pytest.mark.heavy), "losses"])
 @pytest.mark.parametrize("adversary", [Dozy, Undeclared])
 def test_a_saved_witness_keeps_sleepers_and_the_range(game, adversary, tmp_path, capsys):
     results = run("hedge", adversary, game=game, experts=3, rounds=40, repeats=1, workers=1)
@@ -207,9 +211,23 @@ def test_a_saved_witness_keeps_sleepers_and_the_range(game, adversary, tmp_path,
     assert found.transcript().regret == found.value
     assert ("asleep" in str(found)) == (adversary is Dozy)
     found.save(path)
-    assert main([*shlex.split(replay_command(found, path))[1:], "--json"]) == 0
+    assert main([*shlex.split(replay_command(found, saved_spec(found, path)))[1:], "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["matches"][0]["regret"] == found.value
     assert any(replay(path, "hedge").data.gaps) == (adversary is Dozy)
+
+
+@pytest.mark.parametrize(
+    "learner",
+    ["perturbed-leader", pytest.param(f"{__file__}:GlobalCoins", marks=pytest.mark.heavy)],
+)
+def test_the_command_says_how_to_replay_a_witness(learner, tmp_path, capsys):
+    words = ["-l", learner, "-a", "punish-favourite", "--rounds=50", "--seed=7", "--delay=1"]
+    assert main(["run", *words, "--repeats=2", "--witness", str(tmp_path / "w.csv")]) == 0
+    value, command = re.search("regret (.*) again with: (.*)", capsys.readouterr().err).groups()
+    assert main([*shlex.split(command)[1:], "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["matches"][0]["regret"] == pytest.approx(
+        float(value)
+    )
 
 
 def test_a_witness_file_cannot_be_given_too_narrow_a_range(tmp_path):

@@ -1,6 +1,7 @@
 """One repeat of one match, round by round."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +13,7 @@ from .compiled.bytecode import is_built_in
 from .engine.arena import Arena
 from .engine.batch import Pace
 from .engine.measures import Log
+from .engine.profile import CoinsSeen
 from .engine.record import TOTALS
 from .engine.regrets import Regret
 from .errors import names_typos, unknown
@@ -64,7 +66,7 @@ def play_out(arena: Arena, seed: int, repeat: int = 0) -> dict[str, Any]:
     """Play the match in an arena of one lane, and give its figures. A missing one is None."""
     with arena.match(seed, range(repeat, repeat + 1)):
         for _ in Pace().run(arena.program(), arena.game.horizon):
-            pass
+            arena.review()
     return {name: None if np.isnan(it[0]) else it.item() for name, it in arena.figures().items()}
 
 
@@ -96,10 +98,15 @@ def play(
         if name not in (*known, "awake"):
             raise unknown("transcript field", name, known)
     log, asked = Log(names), comparators(measures)
-    players = make_learner(learner), make_adversary(adversary)
-    arena = Arena(settings, *players, measures=[log, *map(Regret, asked)])
+    player = make_learner(learner)
+    players = player, make_adversary(adversary).prepared_for(player, settings)
     seed, repeat = whole_number("seed", seed, 0), whole_number("repeat", repeat, 0)
-    figures = play_out(arena, seed, repeat)
+    for can_start_again in (True, False):
+        kept = [log, *map(Regret, asked)]
+        with suppress(CoinsSeen):
+            arena = Arena(settings, *players, measures=kept, can_start_again=can_start_again)
+            figures = play_out(arena, seed, repeat)
+            break
     totals = {name: figures[name] for name in (*TOTALS, "bound")}
     totals["measures"] = {it.spec: figures[it.spec] for it in asked}
     totals["measure_bounds"] = {it.spec: figures[f"bound of {it.spec}"] for it in asked}

@@ -15,6 +15,7 @@ from ..game import GAMES, Game
 from ..players import Adversary, Floats, Learner, Player
 
 _SIZES = ((2, 24, 2), (3, 16, 2), (1, 8, 2), (8, 24, 3))  # n, T and K
+_OTHER_SEED = 2**32
 _FIELDS = ("weights", "announcement", "advice", "outcome", "losses", "awake", "draw")
 Rounds = dict[str, Floats]  # a row of each field for each round
 Checks = Mapping[str, Callable[["Trial"], object]]
@@ -35,16 +36,19 @@ class Trial:
 
     def arena(self, lanes: int = 1) -> Arena:
         arena = Arena(self.game, self.learner, self.adversary, lanes, strict=True)
-        arena.reset([self.seed], range(lanes))
+        with arena.seeded(self.seed, 0):
+            arena.reset([self.seed], range(lanes))
         return arena
 
     def play(self, new_coins: str = "") -> Rounds:
         """The whole match, with other coins than the seed's for the role `new_coins`."""
-        arena = self.arena()
+        arena, seed = self.arena(), self.seed
         if new_coins:
-            lane = np.zeros(1, np.int64)
-            getattr(arena, new_coins).reset(stream_keys("other", [self.seed], lane), lane)
-        return watch(arena, self.game.horizon)
+            seat, lane = getattr(arena, new_coins), np.zeros(1, np.int64)
+            seed = seed if seat.compiled else _OTHER_SEED  # of the global generators
+            with arena.seeded(seed, 0):
+                seat.reset(stream_keys("other", [self.seed], lane), lane)
+        return watch(arena, self.game.horizon, seed)
 
     @cached_property
     def played(self) -> Rounds:
@@ -52,12 +56,13 @@ class Trial:
         return self.play()
 
 
-def watch(arena: Arena, rounds: int) -> Rounds:
-    """Play on for some rounds."""
+def watch(arena: Arena, rounds: int, seed: int = 0) -> Rounds:
+    """Play on for some rounds. The global generators follow the seed, as in a tournament."""
     program = arena.program()
     seen = {name: np.empty((rounds, *arena[name].shape[:-1])) for name in _FIELDS}
     for index in range(rounds):
-        program.run()
+        with arena.seeded(seed, 1 + int(arena["round"][0])):
+            program.run()
         for name, rows in seen.items():
             rows[index] = arena[name][..., 0]
     return seen
@@ -83,7 +88,8 @@ def no_state_left(trial: Trial) -> None:
     before = watch(arena, trial.game.horizon)
     for seed in (1, 2, 3):
         replace(trial, seed=seed).play()
-        arena.reset([trial.seed], 0)
+        with arena.seeded(trial.seed, 0):
+            arena.reset([trial.seed], 0)
         when = "after another match (set up state in start, on self)"
         expect_same(before, watch(arena, trial.game.horizon), _FIELDS, when)
 
@@ -137,7 +143,10 @@ def run_checks(
 
 def _applies(player: Player, check: str) -> bool:
     """A check named after a trait is for the players that promise something by that trait."""
-    promising = check not in ("uses_coins", "needs_rounds")
+    if check == "uses_coins":  # coins need no declaring, so only a denial is a promise
+        classes = (it for it in type(player).__mro__ if it is not Learner)
+        return not player.uses_coins and any("uses_coins" in vars(it) for it in classes)
+    promising = check != "needs_rounds"
     return bool(getattr(player, check, True)) == promising
 
 
@@ -159,5 +168,10 @@ def _reported(check: str, player: Player, trial: Trial) -> Iterator[None]:
         check = check if isinstance(error, Broken) else "legal moves"
         game = trial.game
         place = f"{game.name}, n={game.experts}, T={game.rounds}"
-        message = f"{player.label} fails {check!r} in {place}: {error}"
+        cause = str(error)
+        if game.name == "advice" and game.symbols > 2:
+            place += f", {game.symbols} symbols"
+            if isinstance(error, PlayerError):
+                cause += "; if it needs two, raise CannotPlay in start when game.symbols > 2"
+        message = f"{player.label} fails {check!r} in {place}: {cause}"
         raise CheckFailed(message, check) from error.__cause__

@@ -102,9 +102,15 @@ def _scale_free(trial: Trial) -> None:
             expect_same(played, scaled, _PLAY, f"with all losses times {factor:g}", _ROUNDING)
 
 
+def _is_random(trial: Trial) -> bool:
+    arena = trial.arena()
+    watch(arena, trial.game.horizon)
+    return arena.learner.profile.draws_its_own
+
+
 def _symmetric(trial: Trial) -> None:
     # A learner that follows its draws is symmetric only on average.
-    if not trial.learner.uses_coins:
+    if not _is_random(trial):
         moved = _edited(trial, lambda rows: np.roll(rows, 1, axis=1)).play()
         moved["weights"] = np.roll(moved["weights"], -1, axis=1)
         fields = _PLAY if trial.game.name == "advice" else ("weights",)
@@ -144,7 +150,8 @@ def _bound(trial: Trial) -> None:
         for rounds in (trial.game.horizon, 10 * trial.game.horizon):
             with suppress(CannotPlay):
                 arena = Trial(replace(trial.game, rounds=rounds), trial.learner, opponent).arena()
-                arena.program().run(rounds)
+                with arena.seeded(trial.seed, 1):
+                    arena.program().run(rounds)
                 loss, bound = arena["loss"][0], arena.bounds()[0]
                 if loss > bound + _ROUNDING * rounds:
                     name = opponent.name or "random losses"

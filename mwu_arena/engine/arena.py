@@ -1,8 +1,9 @@
 """Allocates, resets and runs a batch of matches."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,9 +15,9 @@ from ..errors import PlayerError
 from ..game import LOSS_RANGES, Game
 from ..players import Adversary, Floats, Learner
 from .blocks import Blocks
-from .coins import seeded_globals, stream_keys
+from .coins import stream_key, stream_keys
+from .generators import seeded, watch
 from .measures import Measure
-from .privacy import depends_on_coins
 from .regrets import Regret
 from .round import declare_round
 from .seats import Seat, seat_for
@@ -41,6 +42,7 @@ class Arena:
         strict: bool = False,
         measures: Sequence[Measure] = (),
         blocks: Blocks | None = None,
+        can_start_again: bool = False,
     ) -> None:
         if isinstance(learner, Learner) and isinstance(adversary, Adversary):
             adversary = adversary.prepared_for(learner, game)
@@ -51,10 +53,18 @@ class Arena:
             seat_for("adversary", adversary),
         )
         self.round = declare_round(
-            game, self.learner, self.adversary, self.memory, measures, strict, blocks
+            game,
+            self.learner,
+            self.adversary,
+            self.memory,
+            measures,
+            strict,
+            blocks,
+            can_start_again,
         )
         self.truth, self.game = self.round.truth, self.round.truth.game
         self.adversary.simulate = WhatIf(self.round)
+        self._drew_outside: Callable[[], bool] | None = None
 
     def __getitem__(self, name: str) -> Floats:
         return self.truth.slots[name].values
@@ -82,11 +92,38 @@ class Arena:
     @contextmanager
     def match(self, seed: int, repeats: range) -> Iterator[None]:
         """Start these repeats for a block that plays them, and then check their totals."""
-        plain = not (self.learner.compiled and self.adversary.compiled)
-        with seeded_globals(seed, repeats[0]) if plain else nullcontext():
+        with self.seeded(seed, repeats[0]):
             self.reset([seed], repeats)
             yield
         self.require_possible()
+
+    @contextmanager
+    def seeded(self, seed: int, repeat: int) -> Iterator[None]:
+        """Within this block, the generators that outlast a match follow one match's seed."""
+        if self.learner.compiled and self.adversary.compiled:
+            yield
+            return
+        with seeded(stream_key("global", seed, repeat), self._outside_generators()):
+            self.watch()
+            try:
+                yield
+                self.review()
+            finally:
+                self._drew_outside = None
+
+    def _outside_generators(self) -> list[Any]:
+        return [*self.learner.outside_generators, *self.adversary.outside_generators]
+
+    def watch(self) -> None:
+        """From now on, `review` notes in the players' profiles whether they have drawn."""
+        if not (self.learner.compiled and self.adversary.compiled):
+            self._drew_outside = watch(self._outside_generators())
+
+    def review(self) -> None:
+        if self._drew_outside:
+            drew_outside = self._drew_outside()
+            self.learner.review(drew_outside)
+            self.adversary.review(drew_outside)
 
     def run_only(self, program: Program, playing: NDArray[np.bool_]) -> None:
         """Run a program in the lanes marked as playing, and leave the others as they are."""
@@ -132,7 +169,7 @@ class Arena:
         The adversary's coins do not count: they only choose the sequence.
         """
         pays_for_draws = self.game.sight == "draw" and not self.learner.player.is_one_hot(self.game)
-        return pays_for_draws or depends_on_coins(self.learner)
+        return pays_for_draws or self.learner.profile.may_be_random
 
     def loss_ranges(self) -> NDArray[np.int64]:
         """Each lane's index in LOSS_RANGES: as declared, or else as seen so far."""

@@ -11,7 +11,7 @@ from ..game import Game
 from ..players import Adversary, Floats, Learner, Player
 from .arena import Arena
 from .measures import Curves, Heaviest
-from .privacy import names_coins
+from .profile import CoinsSeen, Knowledge, Profile
 from .regrets import Regret, rows_needed
 from .seats import is_batched, is_compiled
 from .seats.plain import Diverged, SharedSeat
@@ -48,7 +48,8 @@ def block_size(
 def _may_share(players: Sequence[Player]) -> bool:
     plain = [player for player in players if not is_compiled(player)]
     return bool(plain) and not any(
-        is_batched(it) or names_coins(it) or it.as_players() != [it] for it in plain
+        is_batched(it) or it.as_players() != [it] or Profile.of(it).draws > Knowledge.UNKNOWN
+        for it in plain
     )
 
 
@@ -69,29 +70,36 @@ def play_repeats(
     players = learner, adversary.prepared_for(learner, game)
     size = min(block_size(game, *players, measures), len(repeats))
     shares, arena, pace = size > 1 and _may_share(players), None, Pace()
+    coins_seen = False
     while repeats:
         numbers = repeats[:size]
-        if arena is None or arena.lanes != len(numbers):
-            curves = Curves(checkpoints)
-            seats: list[Any] = [
-                SharedSeat(role, it) if shares and not is_compiled(it) else it
-                for role, it in zip(("learner", "adversary"), players, strict=True)
-            ]
-            arena = Arena(
-                game, seats[0], seats[1], len(numbers), measures=[curves, *map(Regret, measures)]
-            )
-            program = arena.program()
-            program.run(0)  # compiles, so that the reports time the play alone
         try:
+            if arena is None or arena.lanes != len(numbers):
+                curves = Curves(checkpoints)
+                seats: list[Any] = [
+                    SharedSeat(role, it) if shares and not is_compiled(it) else it
+                    for role, it in zip(("learner", "adversary"), players, strict=True)
+                ]
+                arena = Arena(
+                    game,
+                    seats[0],
+                    seats[1],
+                    len(numbers),
+                    measures=[curves, *map(Regret, measures)],
+                    can_start_again=not coins_seen,
+                )
+                program = arena.program()
+                program.run(0)  # compiles, so that the reports time the play alone
             with arena.match(seed, numbers):
                 curves.begin(trace_weights=numbers[0] == 0)
                 on_progress(0)
                 for rounds in pace.run(program, game.horizon):
+                    arena.review()
                     on_progress(rounds * (1 if shares else len(numbers)))
-            arena.adversary.players()  # which raises Diverged if it drew after all
             block = Block(arena.figures(), curves.weights())
-        except Diverged:
-            shares, size, arena = False, 1, None
+        except (Diverged, CoinsSeen) as news:
+            coins_seen |= isinstance(news, CoinsSeen)
+            shares, size, arena = False, 1 if shares else size, None
             continue
         on_progress(shares * game.horizon * (len(numbers) - 1))
         repeats = repeats[size:]

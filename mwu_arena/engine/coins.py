@@ -1,9 +1,7 @@
 """Each match's random streams, which follow from the seed and the repeat alone."""
 
 import hashlib
-import random
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -26,15 +24,5 @@ def stream_keys(stream: str, seeds: Sequence[int], repeats: NDArray[np.int64]) -
     return keys
 
 
-@contextmanager
-def seeded_globals(seed: int, repeat: int) -> Iterator[None]:
-    """Within this block, the functions of `random` and `np.random` follow one match's seed."""
-    key = int(stream_keys("global", [seed], np.array([repeat]))[0])
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    random.seed(key)
-    np.random.seed([*divmod(key, 2**32), 0])  # the third word parts the two Mersenne Twisters
-    try:
-        yield
-    finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)
+def stream_key(stream: str, seed: int, repeat: int) -> int:
+    return int(stream_keys(stream, [seed], np.array([repeat]))[0])

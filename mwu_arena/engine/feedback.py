@@ -48,7 +48,7 @@ class Feedback:
     def __init__(self, seat: Seat) -> None:
         self._seat, self._source = seat, seat.record
         game, memory = seat.game, seat.memory
-        self.told = self.lesson = replace(seat.record, withheld=frozenset(withheld(game)))
+        self.told = self.lesson = replace(seat.record, withheld=frozenset(seat.withheld))
         self.slots: list[Slot] = []  # its own
         self._holds: list[Step] = []
         # An agent's totals are reported, so they must be apart from the truth.
@@ -64,7 +64,7 @@ class Feedback:
         late = [name for name, it in FIELDS.items() if it.feedback or name == "draw"]
         self.told = self.told.replace(**{name: blank[name] for name in late})
         self.lesson = self.told.replace(**{name: blank[name] for name in (*_OF_ITS_MOVE, "round")})
-        read = filter(seat.may_read, _OF_ITS_MOVE) if "learn" in seat.moves else ()
+        read = filter(seat.profile.may_read, _OF_ITS_MOVE) if "learn" in seat.moves else ()
         self._holds = [self._hold(it) for it in (*_OF_A_ROUND, *read) if it not in withheld(game)]
         self._counted = self.told.replace(round=memory.slot())  # `tally` ends a round
         self.slots = memory.slots[first:]

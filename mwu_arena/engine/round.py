@@ -14,7 +14,7 @@ from . import rules, voting
 from .blocks import Blocks
 from .feedback import Feedback
 from .measures import Measure
-from .privacy import draws_its_own
+from .profile import Coins, with_coins
 from .record import Record
 from .seats import Seat, seat_for
 from .seats.mixed import MixedSeat, copy_where
@@ -61,12 +61,16 @@ def declare_round(
     measures: Sequence[Measure] = (),
     strict: bool = False,
     blocks: Blocks | None = None,
+    can_start_again: bool = False,
 ) -> Round:
-    """Seat two sides and list their round. With `strict`, built-in moves are checked too."""
+    """Seat two sides and list their round. With `strict`, built-in moves are checked too.
+
+    A caller that `can_start_again` does so on CoinsSeen, which spares most learners a double.
+    """
     game = adversary.shape(game)
     adversary.sit(game, memory)
     learner.sit(game, memory)
-    phases = _Phases(game, learner, adversary, memory, strict, blocks)
+    phases = _Phases(game, learner, adversary, memory, strict, blocks, can_start_again)
     advise, reply = phases.advise_and_reply()
     steps: dict[Phase, list[Step]] = {
         "wake": phases.wake() + ([blocks.enter(phases.truth)] if blocks else []),
@@ -102,6 +106,7 @@ class _Phases:
         memory: Memory,
         strict: bool,
         blocks: Blocks | None,
+        can_start_again: bool,
     ) -> None:
         if blocks and "announce" in learner.moves:
             raise CannotPlay(f"{learner}: it predicts without weights that a block could fix")
@@ -113,8 +118,8 @@ class _Phases:
         learner.record = adversary.record = truth
         self.board, self.bridge_key = truth.board, memory.slot()
         self.learners: tuple[Seat, ...] = (learner,)
-        watched = any(map(adversary.may_read, ("weights", "announcement", "draw")))
-        if game.sight == "state" and watched and draws_its_own(learner):
+        watched = any(map(adversary.profile.may_read, ("weights", "announcement", "draw")))
+        if game.sight == "state" and watched and learner.profile.needs_a_double(can_start_again):
             self.learners += (self._seat_a_double(),)
         self.feedbacks = tuple(map(Feedback, self.learners))
         for seat, feedback in zip(self.learners, self.feedbacks, strict=True):
@@ -125,9 +130,12 @@ class _Phases:
 
     def _seat_a_double(self) -> Seat:
         """Show the adversary a second copy of the learner, with the same past but its own coins."""
-        double = seat_for("learner", self.learner.original)
-        double.sit(self.game, self.truth.memory)
+        player = self.learner.original
+        if self.learner.profile.coins is not Coins.SAME_SEEDS:
+            player = with_coins(player, Coins.OTHER)
+        double = seat_for("learner", player)
         double.stream = "double"
+        double.sit(self.game, self.truth.memory)
         own = Record.blank(self.game, self.truth.memory)
         double.record = self.truth.replace(weights=own["weights"], announcement=own["announcement"])
         self.adversary.record = double.record.replace(draw=own["draw"])  # a vote draws too early
@@ -178,8 +186,9 @@ class _Phases:
     def _weights_are_read(self) -> bool:
         """An agent has no weights, and those shown for it are worked out only for a reader."""
         seat = self.adversary
-        as_announced = self.in_advice and "punish" in seat.moves and seat.may_read("announcement")
-        return as_announced or seat.may_read("weights") or self.learner.may_read("weights")
+        if self.in_advice and "punish" in seat.moves and seat.profile.may_read("announcement"):
+            return True
+        return seat.profile.may_read("weights") or self.learner.profile.may_read("weights")
 
     def announce(self, seat: Seat) -> list[Step]:
         told = seat.record

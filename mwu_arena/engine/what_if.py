@@ -13,6 +13,7 @@ from ..compiled.program import Program
 from ..errors import InputError
 from ..players import Floats
 from ..state import FIELDS
+from .profile import Coins, with_coins
 from .round import Round, declare_round
 from .seats import OutsideAdversary, Seat, seat_for
 from .snapshot import Snapshots
@@ -37,10 +38,10 @@ class WhatIf:
         if self.real.learners[0].outside:
             raise InputError("an environment's agent cannot be copied; use play and PolicyLearner")
         game = replace(self.real.truth.game, sight="state")
-        learner, asker = (
-            seat_for("learner", self.real.learners[0].original),
-            OutsideAdversary(game.losses),
-        )
+        player, asker = self.real.learners[-1].original, OutsideAdversary(game.losses)
+        if self.real.learners[0].profile.coins is Coins.PRIVATE:
+            player = with_coins(player, Coins.OTHER)
+        learner = seat_for("learner", player)
         twin = declare_round(game, learner, asker, Memory(1))
         return twin, asker, [piece.program() for piece in twin.split_at("advise", "reply")]
 

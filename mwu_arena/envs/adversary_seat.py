@@ -8,6 +8,7 @@ from gymnasium.spaces import Box, MultiDiscrete
 
 from ..compiled.memory import Memory, Slot
 from ..compiled.program import ReadOnly, Step, Value
+from ..engine.profile import Knowledge
 from ..engine.seats import OutsideAdversary
 from ..errors import InputError, unknown
 from ..game import Game
@@ -65,6 +66,7 @@ class AgentAdversary(OutsideAdversary):
         if self.discrete and losses == "signed":
             raise InputError("discrete losses are 0 or 1; leave out losses='signed'")
         super().__init__("binary" if self.discrete else losses)
+        self.profile.reads_more = Knowledge.UNKNOWN
 
     def shape(self, game: Game) -> Game:
         if game.name == "advice":
@@ -83,9 +85,6 @@ class AgentAdversary(OutsideAdversary):
         """How the kernels are to read an action."""
         lowest = -1 if self.losses == "signed" else 0
         return {"discrete": self.discrete, "plans": self.plans, "lowest": lowest}
-
-    def may_read(self, name: str) -> bool:
-        return True
 
     def steps(self, move: str, sees: Mapping[str, Value], out: Slot | None = None) -> list[Step]:
         assert out is not None

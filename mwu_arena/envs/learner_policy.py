@@ -38,7 +38,7 @@ class LearnerPolicy:
         lanes = inner.core.arena.lanes
         self._echo = echo = OutsideAdversary(inner.game.losses)
         echo.trusted = True  # it repeats moves that the environment has checked
-        echo.reads = {("reply", "weights")}  # so a learner with coins gets a double to show
+        echo.profile.reads = {("reply", "weights")}  # so a learner with coins gets a double to show
         self._twin = twin = Arena(inner.game, self._learner, echo, lanes)
         self._opening = twin.round.before("advise").program()
         pieces = twin.round.split_at("advise", "draw", "reply")

@@ -67,7 +67,7 @@ class AgentLearner(Seat):
         self.discrete = is_discrete(action)
         self.disclosure = Disclosure(self, self.discrete, copies)
         self.moves = dict.fromkeys(["announce", "draw"], "action")
-        self.reads = {("render", "weights")} if rendered else set()
+        self.profile.reads = {("render", "weights")} if rendered else set()
 
     def sit(self, game: Game, memory: Memory) -> None:
         super().sit(game, memory)

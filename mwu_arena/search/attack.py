@@ -10,6 +10,7 @@ import numpy as np
 
 from ..compiled.bytecode import is_built_in
 from ..engine.batch import play_repeats
+from ..engine.profile import Coins, CoinsSeen, searching, with_coins
 from ..engine.seats import has_kernels
 from ..errors import CannotPlay
 from ..evidence import Proof
@@ -56,6 +57,13 @@ def plan_attack(
     learner: Learner, game: Game, on_progress: OnProgress, budget: float = 1.0, exact: bool = True
 ) -> Plan:
     """The plan that reaches the highest rung, and on it the widest margin."""
+    with searching(learner) as stand_in:
+        return _plan(stand_in, game, on_progress, budget, exact)
+
+
+def _plan(
+    learner: Learner, game: Game, on_progress: OnProgress, budget: float, exact: bool
+) -> Plan:
     exact &= game.tells_all  # the searches of states know no other feedback
     plans, proof = _exhaustively(learner, game, on_progress, budget) if exact else ([], {})
     noisy, slack = False, allowance(game)
@@ -86,20 +94,24 @@ def candidates(
     grid: int | None,
     signed: bool = False,
     solved: bool = True,
+    coins_seen: bool = False,
 ) -> tuple[list[Plan], bool]:
     """The plans that need no exhaustive search, and whether coins blur their worth."""
     losses = "signed" if signed else "binary" if grid == 1 else "unit"
     try:
-        race = Race(learner, game, losses, on_progress)
+        race = Race(with_coins(learner, Coins.OTHER), game, losses, on_progress, coins_seen)
     except CannotPlay:
         if losses == "binary" or grid:
             raise
-        return candidates(learner, game, on_progress, budget, 1, signed, solved)
+        return candidates(learner, game, on_progress, budget, 1, signed, solved, coins_seen)
     work = _COMPILED_LOSSES / (game.experts + 2) if has_kernels(learner) else _PLAIN_ROUNDS
     matches = min(max(work / game.horizon, _FEWEST_MATCHES), _MOST_MATCHES)
-    best = PhaseSearch(race, grid).run(
-        budget * matches * game.horizon / len(race.arena.round.learners)
-    )
+    try:
+        best = PhaseSearch(race, grid).run(
+            budget * matches * game.horizon / len(race.arena.round.learners)
+        )
+    except CoinsSeen:
+        return candidates(learner, game, on_progress, budget, grid, signed, solved, True)
     chosen = [best[LADDER], best[REGRET]]
     if race.is_noisy:  # the best may have been lucky, and a probe needs no luck
         chosen.append(

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from ..compiled.jit import compiled
 from ..compiled.scalars import scramble
-from ..engine.seats.base import Reads, drew
+from ..engine.profile import Coins, Reads, with_coins
 from ..engine.snapshot import Snapshot, Snapshots, clone
 from ..engine.stepper import Stepper
 from ..game import Game
 from ..players import Floats, Learner, Player
-from .merging import declared_traits, merge_key
+from .merging import merge_key
 from .moves import Moves
 
 Indices = NDArray[np.integer]
@@ -46,7 +46,7 @@ class SearchTarget:
     """Whether its announcements were seen to depend on coins."""
 
     def stepper(self, lanes: int) -> Stepper:
-        return Stepper(self.game, self.learner, lanes, self.losses)
+        return Stepper(self.game, with_coins(self.learner, Coins.OTHER), lanes, self.losses)
 
 
 def best_of(states: Snapshot) -> Floats:
@@ -63,10 +63,11 @@ class Expander:
         self._arena = arena = self._stepper.arena
         self._seat = seat = arena.learner
         self._round = arena.program()
+        arena.watch()
         arena.reset([SEARCH_SEED], 0)
-        target.reads |= seat.reads
-        target.traits = declared_traits(seat) if target.traits is None else target.traits
-        seat.reads, seat.notes_reads = target.reads, True
+        target.reads |= seat.profile.reads
+        target.traits = set(seat.profile.traits) if target.traits is None else target.traits
+        seat.profile.reads = target.reads
         self.key = merge_key(seat, target.reads, target.exact_sums, target.traits or set())
         self._known_reads = len(target.reads)
 
@@ -82,10 +83,11 @@ class Expander:
         self.state_bytes = self.start.numbers.nbytes
         # Rough costs on one core. A search plans with these, not the clock, so that it repeats.
         self.lane_seconds = 2e-8 + 5e-9 * len(self.start.numbers)
-        self._coins = None  # all copies of a plain learner share them
+        self._coins = []  # all copies of a plain learner share them
         if seat.plain_copies:
             first = seat.copies[0]
-            self._coins, twin = first.rng, vars(clone(first, shared=first.rng))
+            self._coins = [first.rng, *seat.starter.held_generators(first)]
+            twin = vars(clone(first, shared=self._coins))
             self._shared = {name: it for name, it in vars(first).items() if twin.get(name) is it}
             size = len(self._pickled(first))
             self.state_bytes += 1000 + size
@@ -141,16 +143,11 @@ class Expander:
                 != self.key
             ):
                 raise Unforeseen
-        if not target.random and any(name in ("draw", "suffered") for _, name in target.reads):
+        self._arena.review()
+        profile = self._seat.profile
+        target.random |= profile.draws_its_own
+        if not target.random and profile.follows_its_draws:  # of which a sure choice has only one
             target.random = bool(self._arena["announcement"][:, :count].max(axis=0).min() < 1)
-
-    @property
-    def flipped_coins(self) -> bool:
-        """Whether any copy has used its coins, be it in `start`."""
-        seat = self._seat
-        if not self.start.players.size:
-            return seat.compiled and (seat.drew_in_start or any(map(seat.may_read, ("key", "rng"))))
-        return drew(self.start.players[0], int(seat.key.values[0]))
 
     def digests(self, states: Snapshot, totals: bool = False, ordered: bool = False) -> Digests:
         """Equal for states that may merge. With `totals`, those must share the best total too;

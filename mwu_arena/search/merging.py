@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import get_args
 
-from ..compiled.bytecode import is_built_in
+from ..engine.profile import Reads
 from ..engine.seats import Seat
-from ..engine.seats.base import Reads
 from ..state import FIELDS, Phase
 
 _ORDER = get_args(Phase)
@@ -30,11 +29,6 @@ class MergeKey:
     """Which expert is which."""
     remembered: tuple[str, ...]
     """The fields of the board that carry something from one round into the next."""
-
-
-def declared_traits(seat: Seat) -> set[str]:
-    traits = {it for it in ("relative", "memoryless", "symmetric") if _declares(seat, it)}
-    return traits | {"relative"} if "memoryless" in traits else traits
 
 
 def merge_key(seat: Seat, reads: Reads, exact_sums: bool, traits: set[str]) -> MergeKey:
@@ -62,18 +56,3 @@ def _plays_alike_renumbered(
         return memoryless and "announce" not in seat.moves
     # A sum's rounding depends on the experts' order, and state that keeps it can amplify that.
     return memoryless or (not remembered and names.isdisjoint(_SUMS_OVER_EXPERTS))
-
-
-def _declares(seat: Seat, trait: str) -> bool:
-    """Whether the learner has a trait, declared by a class that knew all its code."""
-    if not getattr(seat.player, trait):
-        return False
-    methods = (getattr(seat.player, name) for name in seat.moves.values())
-    moves = [getattr(method, "__func__", method) for method in methods]
-    for owner in type(seat.player).__mro__:
-        if trait in vars(owner):
-            return bool(vars(owner)[trait])
-        code = [value for value in vars(owner).values() if hasattr(type(value), "__get__")]
-        if any(it in moves for it in code) if is_built_in(owner) else code:
-            break
-    return False

@@ -3,7 +3,6 @@ cannot catch up with the best is dropped."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
-from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, cast
@@ -13,9 +12,7 @@ import numpy as np
 from ..compiled.program import Step, Value
 from ..engine.arena import Arena
 from ..engine.batch import Pace
-from ..engine.coins import seeded_globals
 from ..engine.measures import Measure
-from ..engine.privacy import depends_on_coins
 from ..engine.record import Record
 from ..engine.seats import has_kernels, is_batched
 from ..engine.snapshot import Snapshot, Snapshots
@@ -80,7 +77,12 @@ class Race:
     """`results` has each strategy's scores, and `work` counts the rounds played."""
 
     def __init__(
-        self, learner: Learner, game: Game, losses: str, on_progress: Callable[[int], None]
+        self,
+        learner: Learner,
+        game: Game,
+        losses: str,
+        on_progress: Callable[[int], None],
+        coins_seen: bool = False,
     ) -> None:
         adversary, self._peaks = Phased((Phase(0, NOBODY_LOSES),), losses), _Peaks()
         batched = is_batched(learner)  # its cost is that of a call, however many lanes it serves
@@ -88,12 +90,14 @@ class Race:
             max(_MOST_CELLS // (game.experts * (game.delay + 1)), 1),
             _BATCHED_LANES if batched else _LANES,
         )
-        self.arena = arena = Arena(game, learner, adversary, lanes, measures=[self._peaks])
+        self.arena = arena = Arena(
+            game, learner, adversary, lanes, measures=[self._peaks], can_start_again=not coins_seen
+        )
         self._program, self._pace, self._on_progress = arena.program(), Pace(), on_progress
         arena.reset([SEED], 0)
         # Plain code has a small budget, so it needs small generations.
         self.generation = min(lanes, 96 if batched else _LANES if has_kernels(learner) else 8)
-        self.is_noisy = depends_on_coins(arena.learner) or game.sight == "draw"
+        self.is_noisy = coins_seen or arena.learner.profile.may_be_random or game.sight == "draw"
         self.is_noisy |= game.is_bandit and not learner.deterministic
         self._peaks.earliest.values[:] = game.horizon * self.is_noisy  # a peak would be luck
         self._phases = arena.adversary.slots["phases"]
@@ -143,7 +147,7 @@ class Race:
                 snapshots.load(Snapshot.gathered(sources))
             self._phases.values[:, : len(batch)] = np.transpose([_encoded(it) for it in batch])
             arena["round"][len(batch) :] = arena.game.horizon  # the spare lanes sit out
-            with nullcontext() if arena.learner.compiled else seeded_globals(SEED, start):
+            with arena.seeded(SEED, start):
                 for rounds in self._pace.run(self._program, end - start):
                     self._on_progress(rounds * len(batch))
             self.work += (end - start) * len(batch)

@@ -13,7 +13,6 @@ import numpy as np
 from ..compiled.bytecode import is_built_in
 from ..engine.arena import Arena
 from ..engine.measures import Log
-from ..engine.privacy import depends_on_coins
 from ..engine.seats import OutsideAdversary
 from ..errors import CannotPlay, InputError, PlayerError
 from ..files import FilePath
@@ -113,7 +112,7 @@ def endless_target(learner: Learner, label: str, game: Game, grid: int = 1) -> S
         unset = [name for name in learner.parameters() if getattr(learner, name, 0) is None]
         fix = f"set {' and '.join(unset)}" if unset else "give --rounds in place of this"
         raise CannotPlay(f"{label} depends on the number of rounds; {fix}")
-    target = SearchTarget(game, learner, losses, random=depends_on_coins(seat))
+    target = SearchTarget(game, learner, losses, random=seat.profile.may_be_random)
     target.exact_sums = grid.bit_count() == 1
     if not (seat.trusted or target.random):
         target.traits = set(shown_traits(target, np.arange(grid + 1) / grid))

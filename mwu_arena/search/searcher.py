@@ -1,8 +1,6 @@
 """Picks the search that fits the time, and confirms what it finds by replaying it."""
 
 import math
-import pickle
-import random
 from collections.abc import Callable
 from functools import cached_property, partial
 
@@ -10,8 +8,7 @@ import numpy as np
 
 from ..compiled.bytecode import is_built_in
 from ..compiled.lanes import WIDTH
-from ..engine.privacy import depends_on_coins
-from ..engine.seats import is_compiled
+from ..engine.stepper import Stepper
 from ..players import Floats
 from .expansion import Expander, SearchTarget, Unforeseen
 from .graph import TooLarge
@@ -51,7 +48,6 @@ class Searcher:
         self.covered = 0  # the rounds that the last search went through
         sample = Expander(target, 1)
         self._lane_seconds, self._state_bytes = sample.lane_seconds, sample.state_bytes
-        self._plain = not is_compiled(target.learner)
 
     @cached_property
     def few(self) -> Moves:
@@ -158,11 +154,7 @@ class Searcher:
             if self.progress:
                 self.progress(self._done, 1.0)
 
-        global_coins = _global_coins() if self._plain else None
-        path = Search(expander, moves, goal, seconds, memory_for(seconds), report, width).run()
-        target.random |= target.learner.uses_coins or expander.flipped_coins
-        target.random |= self._plain and global_coins != _global_coins()
-        return path
+        return Search(expander, moves, goal, seconds, memory_for(seconds), report, width).run()
 
     def _spell_out(self, path: Path, moves: Moves) -> tuple[Floats, Floats]:
         """The path's advice or losses for each expert, a row for each round, and its outcomes."""
@@ -180,9 +172,26 @@ class Searcher:
     def _replay(self, posted: Floats, outcomes: Floats, survival: float) -> tuple[Floats, float]:
         """The regrets of fresh learners, each with its own coins, and the loss of the first."""
         target = self.target
-        lanes = _COIN_REPEATS if target.random else 1 if self._hidden_state else WIDTH
-        stepper = target.stepper(lanes)
-        stepper.reset(0, np.arange(lanes))
+        lanes = 1 if target.random or self._hidden_state else WIDTH
+        stepper = Stepper(target.game, target.learner, lanes, target.losses)
+        with stepper.arena.seeded(0, 0):
+            regrets, varied = self._regrets(stepper, 0, posted, outcomes, survival)
+        profile = stepper.arena.learner.profile
+        if not target.random and (varied or profile.draws_its_own):
+            target.random = profile.may_be_random
+            self._hidden_state = not target.random
+            return self._replay(posted, outcomes, survival)
+        if target.random:
+            others = self._regrets(target.stepper(_COIN_REPEATS - 1), 1, posted, outcomes, survival)
+            regrets = np.append(regrets, others[0])
+        return regrets, float(stepper.arena["loss"][0])
+
+    def _regrets(
+        self, stepper: Stepper, first_repeat: int, posted: Floats, outcomes: Floats, survival: float
+    ) -> tuple[Floats, bool]:
+        """Each lane's regret, and whether their announcements differed."""
+        target, lanes = self.target, stepper.arena.lanes
+        stepper.reset(0, first_repeat + np.arange(lanes))
         arena, varied = stepper.arena, False
         stopped, chance = np.zeros(lanes), survival  # the regret of the games that have stopped
         for row, outcome in zip(posted, outcomes, strict=True):
@@ -197,11 +206,7 @@ class Searcher:
                     stopped + chance * (1 - survival) * arena["regret"],
                     chance * survival,
                 )
-        if varied and not target.random:
-            target.random = depends_on_coins(arena.learner)
-            self._hidden_state = not target.random
-            return self._replay(posted, outcomes, survival)
-        return stopped + chance * arena["regret"], float(arena["loss"][0])
+        return stopped + chance * arena["regret"], varied
 
 
 def memory_for(seconds: float) -> float:
@@ -211,7 +216,3 @@ def memory_for(seconds: float) -> float:
 
 def standard_error(values: Floats) -> float:
     return float(values.std(ddof=1) / math.sqrt(len(values)))
-
-
-def _global_coins() -> bytes:
-    return pickle.dumps((random.getstate(), np.random.get_state()))

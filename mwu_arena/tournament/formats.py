@@ -7,15 +7,24 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from ..compiled.bytecode import mentions, users_code
+from ..engine.arena import Arena
+from ..engine.generators import is_generator
+from ..engine.profile import Coins, Profile, is_plug_in, searching
 from ..engine.record import TOTALS
-from ..errors import InputError
+from ..engine.seats import is_compiled
+from ..errors import InputError, PlayerError
+from ..game import Game
 from ..players import Player
-from .identity import description
+from ..registry import make_adversary
+from .identity import description, fingerprint
 from .study import Study
 from .tally import checkpoints
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 FORMAT_1_PREFIX = "format 1:"  # marks a fingerprint that `is_format_1_fingerprint` must check
+FORMAT_2_PREFIX = "format 2:"
+_ROUNDS_TO_SHOW_COINS = 1000  # a fraction of a second, once for each learner with coins
 _APPLICATION_ID = int.from_bytes(b"MWUA")
 # Format 1 named its rules by a digest of the source. This one is release 0.1.0's.
 _RULES_OF_SOURCE = {"0061bd1d317e0b99dbcf7390817f89cfde1e5464bc64c8f2aaa8de645e052a1c": 1}
@@ -51,6 +60,8 @@ def bring_up_to_date(db: sqlite3.Connection, path: Path) -> None:
         raise InputError(f"{path} holds no mwu_arena results; give another folder")
     elif (version := pragma(db, "user_version")) == 1:
         _from_format_1(db)
+    elif version == 2:
+        _from_format_2(db)
     elif version != FORMAT_VERSION:
         raise InputError(f"{path} has format version {version}; upgrade mwu_arena to read it")
     db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
@@ -72,6 +83,12 @@ def _from_format_1(db: sqlite3.Connection) -> None:
         for number, study in enumerate([*_earlier_studies(db, last), last], 1):
             row = number, json.dumps(Study(**study).as_dict(), sort_keys=True), number
             db.execute("INSERT INTO studies VALUES (?, ?, ?)", row)
+
+
+def _from_format_2(db: sqlite3.Connection) -> None:
+    """The tables are the same, but its adversaries may have known a learner's coins."""
+    query = "UPDATE players SET fingerprint = ? || fingerprint WHERE instr(fingerprint, ?) = 0"
+    db.execute(query, [FORMAT_2_PREFIX, FORMAT_1_PREFIX])
 
 
 def _earlier_studies(db: sqlite3.Connection, last: dict[str, Any]) -> list[dict[str, Any]]:
@@ -96,16 +113,55 @@ def _earlier_studies(db: sqlite3.Connection, last: dict[str, Any]) -> list[dict[
 
 def is_format_1_fingerprint(stored: str, player: Player) -> bool:
     """Whether format 1 gave a player this fingerprint. It overlooked files imported in methods."""
-    pickled = description(player)[0]
+    pickled = description(player, with_streams=True)[0]
     if type(player).__module__ == "mwu_arena.solver.players":  # the pickle names their home
         body = pickled[11:].replace(b"\x18mwu_arena.solver.", b"\x15mwu_arena.lab.")
         pickled = pickled[:3] + len(body).to_bytes(8, "little") + body  # its one frame
     return stored == FORMAT_1_PREFIX + hashlib.sha256(pickled).hexdigest()
 
 
-def set_aside(db: sqlite3.Connection, learner: str) -> None:
-    """Keep a learner's matches from format 1 under another label, apart from its new ones."""
-    names = f"{learner} (coins seen)", learner
+def is_format_2_fingerprint(stored: str, player: Player) -> bool:
+    return any(stored == FORMAT_2_PREFIX + fingerprint(player, it) for it in (False, True))
+
+
+def coins_as_stored(stored: str, player: Player, game: Game) -> Coins:
+    """How a learner's stored matches treated its coins, if they would go otherwise today."""
+    if not (stored.startswith((FORMAT_1_PREFIX, FORMAT_2_PREFIX)) and is_plug_in(player)):
+        return Coins.PRIVATE
+    profile, had_a_double = Profile.of(player), _named_coins_for_format_2(player)
+    if stored.startswith(FORMAT_1_PREFIX) and had_a_double:
+        return Coins.SHOWN
+    refused = False
+    if profile.may_be_random:
+        try:
+            profile = _profile_in_play(player, game)
+        except (InputError, PlayerError):  # such as a bandit rule in the advice game
+            refused = "draw" in profile.names
+    if not (had_a_double or (is_compiled(player) and not profile.seeds_itself)):
+        return Coins.SHOWN if refused or profile.draws_its_own else Coins.PRIVATE
+    return Coins.SAME_SEEDS if refused or profile.seeds_itself else Coins.PRIVATE
+
+
+def _profile_in_play(player: Any, game: Game) -> Profile:
+    with searching(player) as stand_in:
+        arena = Arena(game, stand_in, make_adversary("random"))
+        with arena.match(0, range(1)):
+            arena.program().run(min(game.horizon, _ROUNDS_TO_SHOW_COINS))
+    return arena.learner.profile
+
+
+def _named_coins_for_format_2(player: Player) -> bool:
+    """Format 2 gave a plain learner a double only if this held."""
+    named = [it for value in [type(player), *vars(player).values()] for it in users_code(value)]
+    generators = any(is_generator(getattr(it, "__self__", it)) for it in named)
+    names = {"rng", "random", "default_rng", "secrets", "rand", "randn", "multinomial"}
+    return bool(player.uses_coins) or generators or mentions(named, names)
+
+
+def set_aside(db: sqlite3.Connection, learner: str, stored: str) -> None:
+    """Keep a learner's matches from an earlier format under another label, apart from new ones."""
+    how = "seen" if stored.startswith(FORMAT_1_PREFIX) else "known"
+    names = f"{learner} (coins {how})", learner
     db.execute("UPDATE players SET label = ? WHERE role = 'learner' AND label = ?", names)
     for table in ("units", "troubles"):
         db.execute(f"UPDATE {table} SET learner = ? WHERE learner = ?", names)

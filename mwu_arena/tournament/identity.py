@@ -9,6 +9,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from ..compiled.bytecode import is_built_in, names_in
+from ..engine.generators import library_of
 from ..errors import InputError
 from ..players import Player
 from .own_code import SCRIPTS, imported_files, is_users, module_of, users_modules
@@ -20,8 +21,9 @@ RULES_VERSION = 1
 class _Describer(pickle.Pickler):
     """Pickles an object for hashing, with the user's functions and classes written out."""
 
-    def __init__(self, stream: BytesIO) -> None:
+    def __init__(self, stream: BytesIO, with_streams: bool) -> None:
         super().__init__(stream, protocol=4)
+        self.with_streams = with_streams
         self.codes: list[CodeType] = []
 
     def reducer_override(self, value: Any) -> Any:
@@ -32,6 +34,8 @@ class _Describer(pickle.Pickler):
                 sorted(it, key=repr) if type(it) is frozenset else it for it in value.co_consts
             ]
             return tuple, (), (value.co_code, value.co_names, constants)
+        if not self.with_streams and (library := library_of(value)):  # each match seeds it
+            return str, (library,)
         if isinstance(value, ModuleType):
             return str, (value.__name__,)
         if isinstance(value, property):
@@ -52,9 +56,9 @@ class _Describer(pickle.Pickler):
         return tuple, (), (value.__code__, value.__defaults__, value.__kwdefaults__, used, cells)
 
 
-def described(value: Any) -> tuple[bytes, list[CodeType]]:
+def described(value: Any, with_streams: bool = False) -> tuple[bytes, list[CodeType]]:
     """Bytes that change with a value and with the user's code that it reaches; and that code."""
-    describer = _Describer(stream := BytesIO())
+    describer = _Describer(stream := BytesIO(), with_streams)
     describer.dump(value)
     return stream.getvalue(), describer.codes
 
@@ -64,13 +68,14 @@ def _settings(player: Player) -> Any:
     return vars(player) if own is None else own() if callable(own) else own
 
 
-def description(player: Player) -> tuple[bytes, list[Path]]:
+def description(player: Player, with_streams: bool = False) -> tuple[bytes, list[Path]]:
     """A player's class, settings and loaded files as bytes, and the files that it imports later."""
     modules = users_modules(player)
     loaded = [Path(file) for module in modules if (file := vars(module).get("__file__"))]
     try:
         whole, codes = described(
-            (type(player), _settings(player), [path.read_text("utf-8") for path in loaded])
+            (type(player), _settings(player), [path.read_text("utf-8") for path in loaded]),
+            with_streams,
         )
     except (pickle.PicklingError, TypeError, AttributeError) as error:
         cause = f"{player.label} cannot be stored, as it does not pickle: {error}"
@@ -79,14 +84,16 @@ def description(player: Player) -> tuple[bytes, list[Path]]:
     return whole, sorted(reached - {path.resolve() for path in loaded})
 
 
-def fingerprint(player: Player) -> str:
+def fingerprint(player: Player, with_streams: bool = False) -> str:
     """A digest of a player's settings and, for a plug-in, of its code and its source files.
 
     A player that holds something else that matters, or that cannot be pickled the same way
-    twice, gives its own digest of its settings as `fingerprint`.
+    twice, gives its own digest of its settings as `fingerprint`. Formats 1 and 2 made theirs
+    `with_streams`: with the state of each global generator that the code names.
     """
     if player.as_players() != [player]:
-        parts = [repr([player.shares, *map(fingerprint, player.as_players())]).encode()]
+        members = (fingerprint(it, with_streams) for it in player.as_players())
+        parts = [repr([player.shares, *members]).encode()]
     elif is_built_in(type(player)) and vars(type(player)).get("name"):
         # RULES_VERSION stands for its code, wherever that lives.
         given = {name: getattr(player, name) for name in player.parameters()}
@@ -94,6 +101,6 @@ def fingerprint(player: Player) -> str:
         settings = _settings(player) if hasattr(player, "fingerprint") else sorted(set_here.items())
         parts = [repr((type(player).name, settings)).encode()]
     else:
-        whole, later = description(player)
+        whole, later = description(player, with_streams)
         parts = [whole, *(hashlib.sha256(path.read_bytes()).digest() for path in later)]
     return hashlib.sha256(b"".join(parts)).hexdigest()

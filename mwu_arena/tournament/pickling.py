@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from ..comparators import Comparator
+from ..engine.generators import global_generator, library_of
 from ..errors import InputError
 from ..game import Game
 from ..players import Player
@@ -44,6 +45,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):  # cloudpickle would drop the file name from tracebacks
             return marshal.loads, (marshal.dumps(value),)
+        if library := library_of(value):  # as behind `from numpy.random import choice`
+            return global_generator, (library,)
         return super().reducer_override(value)
 
 

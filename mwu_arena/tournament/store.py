@@ -1,6 +1,5 @@
 """A folder of results: one SQLite file, to which each finished unit is committed."""
 
-import copy
 import json
 import sqlite3
 from collections.abc import Iterator
@@ -10,11 +9,20 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from ..engine.privacy import SHOWS_COINS, names_coins
+from ..engine.profile import Coins, with_coins
 from ..errors import InDoubt, InputError
 from ..players import Adversary, Learner, Player
 from ..registry import make
-from .formats import FORMAT_1_PREFIX, bring_up_to_date, is_format_1_fingerprint, pragma, set_aside
+from .formats import (
+    FORMAT_1_PREFIX,
+    FORMAT_2_PREFIX,
+    bring_up_to_date,
+    coins_as_stored,
+    is_format_1_fingerprint,
+    is_format_2_fingerprint,
+    pragma,
+    set_aside,
+)
 from .identity import RULES_VERSION, description, fingerprint
 from .study import Entrants, Pairing, Study
 from .tally import Tally
@@ -45,7 +53,8 @@ def opened(folder: Path, *, writing: bool) -> Iterator["Store"]:
             db.execute("PRAGMA cache_spill = OFF")
             db.execute("BEGIN")
             size = pragma(db, "page_count") * pragma(db, "page_size")
-            if path.stat().st_size < size or pragma(db, "quick_check") != "ok":
+            in_one_file = pragma(db, "journal_mode") != "wal"  # or its log holds some of the pages
+            if (in_one_file and path.stat().st_size < size) or pragma(db, "quick_check") != "ok":
                 raise sqlite3.DatabaseError("it is cut short or damaged")
             if not writing:
                 file, db = db, stack.enter_context(closing(sqlite3.connect(":memory:")))
@@ -129,17 +138,16 @@ class Store:
         for (role, label), (player, spec, folder) in entrants.items():
             if any(pair[role == "adversary"] == label for pair in used):
                 self._require_same_player(role, label, player)
-                if self._showed_coins(role, label, player):
-                    set_aside(db, label)
+                if self._coins_as_stored(role, label, player) is not Coins.PRIVATE:
+                    set_aside(db, label, self._player_row(role, label)[0])
             row = (role, label, fingerprint(player), spec, folder)
             db.execute("REPLACE INTO players VALUES (?, ?, ?, ?, ?)", row)
         rows = [("rules", json.dumps(RULES_VERSION)), ("version", json.dumps(__version__))]
         db.executemany("REPLACE INTO settings VALUES (?, ?)", rows)
-        db.execute(
-            "INSERT INTO studies VALUES (NULL, ?, (SELECT ifnull(max(last_run), 0) + 1 "
-            "FROM studies)) ON CONFLICT DO UPDATE SET last_run = excluded.last_run",
-            [json.dumps(study.as_dict(), sort_keys=True)],
-        )
+        (run,) = db.execute("SELECT ifnull(max(last_run), 0) + 1 FROM studies").fetchone()
+        noted = run, json.dumps(study.as_dict(), sort_keys=True)
+        if not db.execute("UPDATE studies SET last_run = ? WHERE json = ?", noted).rowcount:
+            db.execute("INSERT INTO studies (last_run, json) VALUES (?, ?)", noted)
         db.executemany(f"DELETE FROM troubles WHERE {_OF_PAIRING}", study.pairings())  # tried again
 
     def _mismatch(self, what: str) -> InputError:
@@ -160,20 +168,25 @@ class Store:
             same = is_format_1_fingerprint(stored, player)
             if same and description(player)[1]:
                 same = self._plays_as_stored(role, label, player)
+        elif stored.startswith(FORMAT_2_PREFIX):
+            same = is_format_2_fingerprint(stored, player)
         else:
             same = stored == fingerprint(player)
         if not same:
             raise self._mismatch(f"{role} {label} before its source or settings changed")
 
-    def _showed_coins(self, role: str, label: str, player: Player) -> bool:
-        """Format 1 has matches in which the adversary saw what a learner drew for itself."""
-        old = self._player_row(role, label)[0].startswith(FORMAT_1_PREFIX)
-        return role == "learner" and old and names_coins(player)
+    def _coins_as_stored(self, role: str, label: str, player: Player) -> Coins:
+        query = "SELECT experts, rounds FROM units WHERE learner = ?"
+        size = self._db.execute(query, [label]).fetchone()
+        if role != "learner" or not size:
+            return Coins.PRIVATE
+        studies, last = self.studies()
+        game = studies[last - 1].game_of(*size)
+        return coins_as_stored(self._player_row(role, label)[0], player, game)
 
     def _as_stored(self, role: str, label: str, player: Player) -> Any:
-        if self._showed_coins(role, label, player):
-            setattr(player := copy.copy(player), SHOWS_COINS, True)
-        return player
+        coins = self._coins_as_stored(role, label, player)
+        return player if coins is Coins.PRIVATE else with_coins(player, coins)
 
     def _plays_as_stored(self, role: str, label: str, player: Player) -> bool:
         """Whether a player repeats a stored unit against each opponent that can be rebuilt."""

@@ -32,9 +32,9 @@ class Negative(Honest):
         return game.best - game.totals
 
 
-class GlobalCoins(Honest):
+class Unseeded(Honest):
     def weigh(self, game):
-        return [random.random() for _ in game.totals]
+        return [random.Random().random() for _ in game.totals]
 
 
 class Remembers(Honest):
@@ -70,7 +70,7 @@ class HiddenCoins(Honest):
 
 
 class Wavers(Learner):
-    decide = "vote"
+    deterministic = True
 
     def announce(self, game):
         return np.full(game.symbols, 1 / game.symbols)
@@ -126,11 +126,11 @@ def claiming(player, **traits):
     "learner, check",
     [
         (Negative, "legal moves"),
-        (GlobalCoins, "same seed, same play"),
+        (Unseeded, "same seed, same play"),
         (Remembers, "no state left"),
         (Peeks, "no look-ahead"),
         (Gossips, "same in batches"),
-        (HiddenCoins, "uses_coins"),
+        (claiming(HiddenCoins, uses_coins=False), "uses_coins"),
         (Wavers, "deterministic"),
         (Tuned, "needs_rounds"),
         (claiming(Honest, scale_free=True), "scale_free"),
@@ -160,6 +160,15 @@ def test_an_honest_learner_passes(learner):
     assert {game.name for game in check_learner(learner, 3, 12)} == {"advice", "losses"}
 
 
+def test_a_learner_for_two_symbols_is_told_that_the_check_has_three():
+    class Binary(Learner):
+        def announce(self, game):
+            return [0.5, 0.5]
+
+    with pytest.raises(CheckFailed, match=r"3 symbols: .*raise CannotPlay in start"):
+        check_learner(Binary)
+
+
 def test_the_checks_look_for_a_game_that_is_played():
     assert {game.experts for game in check_learner(Picky)} == {37}
     assert {game.experts for game in check_adversary("matrix-game:matrix=[[0],[1],[0],[1]]")} == {4}
@@ -184,9 +193,9 @@ class Halves(Adversary):
         return np.full(game.experts, 0.5)
 
 
-class GlobalDice(Adversary):
+class UnseededDice(Adversary):
     def punish(self, game):
-        return [random.randrange(2) for _ in game.totals]
+        return [random.Random().randrange(2) for _ in game.totals]
 
 
 class Grudge(Adversary):
@@ -222,7 +231,7 @@ class Finale(Adversary):
     "adversary, check",
     [
         (Halves, "legal moves"),
-        (GlobalDice, "same seed, same play"),
+        (UnseededDice, "same seed, same play"),
         (Grudge, "no state left"),
         (ReadsCoins, "no look-ahead"),
         (Mobs, "same in batches"),

@@ -1,6 +1,5 @@
 """What every seat offers, and what the seats of players share."""
 
-import pickle
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
@@ -16,10 +15,9 @@ from ...game import Game
 from ...players import Floats, Player
 from ...state import NotVisible, withheld
 from .. import referee
+from ..profile import Coins, Knowledge, Profile, declared_traits
 from ..record import Record
-from ..snapshot import clone
-
-Reads = set[tuple[str, str]]  # pairs of a move and a name that it reads
+from .starting import Starter, has_drawn
 
 
 class Seat:
@@ -28,12 +26,12 @@ class Seat:
     outside = False  # its moves come from the caller
     compiled = True  # it never calls a player's Python
     trusted = False  # its moves need no check in play
-    votes = drew_in_start = False
-    notes_reads = False  # whether a plain seat notes in `reads` each field that a move reads
+    votes = False
     losses: str | None = None  # the range that an adversary declares
     original: Any = None  # the player, if it has one
     player: Any = None  # a started copy of it
     simulate: Callable[..., Floats] | None = None  # answers its what-ifs
+    starter: Starter  # of those copies
     record: Record  # what it is told of the match
     raw_weights: Slot  # as a learner gave them; a vote compares these, before any rounding
 
@@ -43,7 +41,7 @@ class Seat:
         self.moves: dict[str, str] = {}  # the method for each move that it makes
         self.slots: dict[str, Slot] = {}  # its state, apart from its coins
         self.copies: list[Player] = []  # a player for each lane, if it needs one
-        self.reads: Reads = set()
+        self.profile = Profile()
 
     def __str__(self) -> str:
         return f"{self.role} {self.label}"
@@ -71,8 +69,13 @@ class Seat:
         """Each lane's player as it now stands, or none if `player` stands for all."""
         return self.copies
 
-    def may_read(self, name: str) -> bool:
-        return any(read == name for _, read in self.reads)
+    @property
+    def outside_generators(self) -> list[Any]:
+        """The generators of its own that outlast a match, and so must be seeded for each."""
+        return []
+
+    def review(self, drew_outside: bool) -> None:
+        """Bring the profile up to date. `drew_outside` says that some shared generator was used."""
 
     def check(self, move: str, board: Mapping[str, Value], out: Slot) -> Step:
         """The step that refuses an illegal move."""
@@ -112,6 +115,12 @@ class Seat:
         if isinstance(read, BaseException):
             read = [str(read.name)] if isinstance(read, NotVisible) else []
         for name in sorted(self.withheld.intersection(read), reverse=True):
+            if not self.game.is_bandit:
+                raise CannotPlay(
+                    f"{self}: it reads game.draw without the advice or the outcome, but in the "
+                    "advice game the draw is a symbol and not an expert; use --feedback bandit, or "
+                    "--game losses"
+                )
             raise CannotPlay(
                 f"{self}: it reads game.{name}, and under bandit feedback it is told only "
                 "game.draw and game.suffered"
@@ -132,7 +141,9 @@ class PlayerSeat(Seat):
 
     def sit(self, game: Game, memory: Memory) -> None:
         super().sit(game, memory)
-        player = self.player = self.started(0)
+        self.starter = Starter(self.original, game, self.stream)
+        self.profile = self.starter.profile
+        player = self.player = self._starting(self.starter.first)
         self.moves = player.methods_for(game)
         if len({hasattr(getattr(player, it), "kernel") for it in self.moves.values()}) > 1:
             raise InputError(f"{self}: its moves must be all kernels or all plain methods")
@@ -142,28 +153,44 @@ class PlayerSeat(Seat):
             unused = [] if player.announces(game) else ["announce"]
             self.votes = player.decide == "vote" and not player.announces(game)
         self.moves = {move: name for move, name in self.moves.items() if move not in unused}
+        self.profile.votes, self.profile.traits = self.votes, declared_traits(player, self.moves)
+
+    @property
+    def withheld(self) -> set[str]:
+        """A drawn symbol means nothing by itself, so a learner must be taking it for an expert."""
+        profile, in_advice = self.profile, self.role == "learner" and self.game.name == "advice"
+        alone = "draw" in profile.names and profile.names.isdisjoint(("advice", "outcome"))
+        mistakes_it = in_advice and alone and "announce" not in self.moves
+        if mistakes_it and profile.coins in (Coins.PRIVATE, Coins.OTHER):
+            return {"draw"}
+        return super().withheld
+
+    @property
+    def outside_generators(self) -> list[Any]:
+        return self.starter.outside_generators
+
+    def review(self, drew_outside: bool) -> None:
+        if not self.compiled and self.profile.draws in (Knowledge.UNKNOWN, Knowledge.NAMED):
+            keys = map(int, self.key.values.tolist())
+            if drew_outside or any(map(has_drawn, self.copies, keys)):
+                self.profile.saw_it_draw()
 
     def started(self, key: int) -> Any:
+        """A copy that is ready for round 1."""
+        return self._starting(partial(self.starter.apart, key))
+
+    def _starting(self, start: Callable[[], Any]) -> Any:
         try:
-            self.original.admit(self.game)
-            player = clone(self.original)
-            player.rng = np.random.Generator(np.random.PCG64(key))
-            player.start(self.game)
+            return start()
         except InputError as error:
             raise type(error)(f"{self}: {error}") from error
         except Exception as error:
             raise PlayerError(f"{self}, before round 1: start raised {brief(error)}") from error
-        return player
 
     def reset(self, keys: Floats, lanes: NDArray[np.int64]) -> None:
         super().reset(keys, lanes)
         for lane, key in zip(lanes.tolist(), keys.tolist(), strict=True) if self.copies else ():
             self.copies[lane] = self.started(int(key))
-
-
-def drew(player: Player, key: int) -> bool:
-    """Whether a player that was started with this key has used its `rng`."""
-    return pickle.dumps(player.rng.bit_generator) != pickle.dumps(np.random.PCG64(key))
 
 
 def put(target: Floats, value: Any) -> None:

@@ -23,8 +23,9 @@ from ...compiled.program import ReadOnly, Step, Value
 from ...errors import PlayerError
 from ...game import Game
 from ...state import FIELDS, not_visible
-from .base import PlayerSeat, drew, put
+from .base import PlayerSeat, put
 from .rehearsal import rehearsal
+from .starting import has_drawn
 
 Lanes = NDArray[np.intp]
 
@@ -79,7 +80,7 @@ class BatchedSeat(PlayerSeat):
     def sit(self, game: Game, memory: Memory) -> None:
         super().sit(game, memory)
         player = self.player
-        if drew(player, 0):
+        if has_drawn(player, 0):
             raise PlayerError(f"{self}: start serves all matches, so draw from self.rng in a move")
         code = users_code(type(player), ("start", "__init__"))
         self.copies = [player] * memory.lanes * mentions(code, {"rng"})  # for their generators
@@ -128,12 +129,12 @@ class BatchedSeat(PlayerSeat):
             name for name, it in _digests(player).items() if before.get(name) != it
         }
 
-    def may_read(self, name: str) -> bool:
-        return True
-
     def steps(self, move: str, sees: Mapping[str, Value], out: Slot | None = None) -> list[Step]:
         slots = {name: it.slot for name, it in sees.items() if isinstance(it, ReadOnly)}
-        return [Step(python=partial(self._play, move, slots, out))]
+        play = partial(self._play, move, slots, out)
+        if self.starter.reseeds:
+            return [Step(python=partial(self.starter.reseeded, 0, play))]
+        return [Step(python=play)]
 
     def _play(self, move: str, slots: dict[str, Slot], out: Slot | None) -> None:
         lanes = np.flatnonzero(slots["round"].values < self.record.horizon)
@@ -160,7 +161,7 @@ class BatchedSeat(PlayerSeat):
 
     def _call(self, move: str, slots: dict[str, Slot], out: Slot | None, lanes: Lanes) -> None:
         def read(name: str) -> NDArray[Any]:
-            self.reads.add((move, name))
+            self.profile.reads.add((move, name))
             return slots[name].values.take(lanes, axis=-1).T
 
         player = self.player

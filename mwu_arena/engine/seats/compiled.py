@@ -16,7 +16,8 @@ from ...game import Game
 from ...players import Floats
 from ...state import FIELDS
 from .. import rules
-from .base import PlayerSeat, drew
+from ..profile import Reads
+from .base import PlayerSeat
 
 # What a kernel is taken to read if we cannot tell. A use of its draws shows when it is replayed.
 _BUT_DRAWS = tuple(FIELDS.keys() - {"draw", "suffered"})
@@ -27,17 +28,19 @@ class CompiledSeat(PlayerSeat):
         super().sit(game, memory)
         player = self.player
         self.trusted = is_built_in(type(player))  # the tests check these moves
-        # One `start` serves all lanes, unless it draws from `rng`.
-        self.drew_in_start = drew(player, 0)
-        self.copies = [player] * memory.lanes * self.drew_in_start
+        # One `start` serves all lanes, unless it draws.
+        if self.profile.draws_in_start:
+            self.copies = [player] * memory.lanes
         self.kernels = {move: getattr(player, it).__func__ for move, it in self.moves.items()}
+        reads: Reads = set()
         for move, kernel in self.kernels.items():
             unseen = () if is_built_in(kernel) or names_all_it_reads(kernel) else _BUT_DRAWS
-            self.reads |= {(move, name) for name in (*names_reached(kernel), *unseen)}
-        self.require_told(name for _, name in self.reads if not hasattr(player, name))
+            reads |= {(move, name) for name in (*names_reached(kernel), *unseen)}
+        self.profile.read_off_kernels(reads)
+        self.require_told(name for _, name in reads if not hasattr(player, name))
         arrays = (name for name, it in vars(player).items() if isinstance(it, np.ndarray))
         self.fields: dict[str, Any] = {}
-        for name in sorted({*arrays, *(name for _, name in self.reads)}):
+        for name in sorted({*arrays, *(name for _, name in reads)}):
             if (field := self._field(name, getattr(player, name, None))) is not None:
                 self.fields[name] = field
 

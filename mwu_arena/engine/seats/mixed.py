@@ -46,13 +46,16 @@ class MixedSeat(Seat):
         for member in self.members:
             member.sit(game, memory)
             self.moves |= member.moves
+            self.profile.reads |= member.profile.reads
+            self.profile.reads_more = max(self.profile.reads_more, member.profile.reads_more)
         self._clocks = [{"plays": memory.slot(), "round": memory.slot()} for _ in self.members]
         self.punishes = memory.slot()  # 1 in the lanes whose member posts losses
         order = ("punish", "advise") if game.name == "advice" else ("advise", "punish")
         self._first_move = next(it for it in ("wake", *order) if it in self.moves)
 
-    def may_read(self, name: str) -> bool:
-        return any(member.may_read(name) for member in self.members)
+    @property
+    def outside_generators(self) -> list[Any]:
+        return [it for member in self.members for it in member.outside_generators]
 
     def reset(self, keys: Floats, lanes: NDArray[np.int64]) -> None:
         coins = scramble(keys.astype(np.uint64)) / 2.0**64

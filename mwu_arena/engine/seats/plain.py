@@ -13,7 +13,8 @@ from ...compiled.program import ReadOnly, Step, Value
 from ...game import Game
 from ...players import Floats, Player
 from ...view import View
-from .base import PlayerSeat, Reads, drew, put
+from ..profile import Knowledge, Reads
+from .base import PlayerSeat, put
 
 
 class Diverged(BaseException):
@@ -27,8 +28,8 @@ class PlainSeat(PlayerSeat):
         super().sit(game, memory)
         self.copies = [self.player] * memory.lanes
 
-    def may_read(self, name: str) -> bool:
-        return True
+    def started(self, key: int) -> Any:
+        return self._starting(partial(self.starter.started, key))
 
     def steps(self, move: str, sees: Mapping[str, Value], out: Slot | None = None) -> list[Step]:
         return [Step(python=_Move(self, move, sees, out))]
@@ -39,14 +40,14 @@ class SharedSeat(PlainSeat):
 
     def sit(self, game: Game, memory: Memory) -> None:
         super().sit(game, memory)
-        self.copies = [self.player]
+        if self.profile.draws > Knowledge.UNKNOWN:
+            raise Diverged
+        self.copies, self.profile.on_trust = [self.player], True
 
     def reset(self, keys: Floats, lanes: NDArray[np.int64]) -> None:
         self.key.values[:], self.copies[0] = keys, self.started(int(keys[0]))
 
     def players(self) -> list[Player]:
-        if drew(self.copies[0], int(self.key.values[0])):
-            raise Diverged
         self.player = self.copies[0]
         return []
 
@@ -57,8 +58,11 @@ class SharedSeat(PlainSeat):
 class _CommonFields(dict[str, Any]):
     """Lane 0's entry of each field, if all lanes agree."""
 
+    def __init__(self, fields: Mapping[str, Any]) -> None:
+        self.fields = fields
+
     def __getitem__(self, name: str) -> Any:
-        first, lanes = super().__getitem__(name)
+        first, lanes = self.fields[name]
         if lanes.tobytes() != first.tobytes() * len(lanes):
             raise Diverged
         return first
@@ -69,13 +73,15 @@ def _diverge(*question: Any) -> None:
 
 
 class _NotingFields(dict[str, Any]):
-    def __init__(self, fields: dict[str, Any], move: str, reads: Reads) -> None:
-        super().__init__(fields)
-        self.move, self.reads = move, reads
+    """Notes the first read of each field, so that the later ones cost nothing."""
 
-    def __getitem__(self, name: str) -> Any:
+    def __init__(self, fields: dict[str, Any], move: str, reads: Reads) -> None:
+        self.fields, self.move, self.reads = fields, move, reads
+
+    def __missing__(self, name: str) -> Any:
+        self[name] = value = self.fields[name]
         self.reads.add((self.move, name))
-        return super().__getitem__(name)
+        return value
 
 
 @dataclass
@@ -98,8 +104,7 @@ class _Move:
             fields = {name: slot.values[..., lane] for name, slot in slots.items()}
             for values in fields.values():
                 values.setflags(write=False)
-            if seat.notes_reads:
-                fields = _NotingFields(fields, move, seat.reads)
+            fields = _NotingFields(fields, move, seat.profile.reads)
             simulate = (
                 partial(seat.simulate, seat, lane) if seat.simulate and move != "wake" else None
             )
@@ -113,11 +118,16 @@ class _Move:
         self.lanes = self.lanes or list(self._prepare())
         clock: Any = self.sees["round"]
         played, horizon, method = clock.slot.values, seat.record.horizon, seat.moves[move]
+        reseeds = seat.starter.reseeds
         for lane, view, target in self.lanes:
             if played.item(lane) >= horizon:
                 continue
             try:
-                value = getattr(seat.copies[lane], method)(view)
+                if reseeds:
+                    key = int(seat.key.values[lane])
+                    value = seat.starter.reseeded(key, getattr(seat.copies[lane], method), view)
+                else:
+                    value = getattr(seat.copies[lane], method)(view)
             except (Exception, SystemExit) as error:
                 raise seat.raised(move, error, lane) from error
             if target is not None:
@@ -131,9 +141,8 @@ class _SharedMove(_Move):
     def _prepare(self) -> Iterator[tuple[int, View, Any]]:
         lane, view, target = next(super()._prepare())
         slots = {name: it.slot for name, it in self.sees.items() if isinstance(it, ReadOnly)}
-        fields = _CommonFields(
-            {name: (view._fields[name], it.values.T) for name, it in slots.items()}
-        )
+        common = {name: (it.values[..., 0], it.values.T) for name, it in slots.items()}
+        fields = _CommonFields(_NotingFields(common, self.move, self.seat.profile.reads))
         yield lane, View(self.seat.game, fields, view._simulate and _diverge), target
 
     def __call__(self) -> None:

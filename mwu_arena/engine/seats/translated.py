@@ -10,16 +10,17 @@ from ...compiled.memory import Memory, Slot
 from ...compiled.program import Step, Value
 from ...game import Game
 from ...players import Floats, Player
-from .base import PlayerSeat, drew
+from .base import PlayerSeat
 from .trial import Trial
 
 
 class TranslatedSeat(PlayerSeat):
     def sit(self, game: Game, memory: Memory) -> None:
         super().sit(game, memory)
-        self.copies, self.drew_in_start = [self.player] * memory.lanes, drew(self.player, 0)
+        self.copies = [self.player] * memory.lanes
         trial = Trial(self)
-        self.reads, self.form = trial.reads, trial.form()
+        self.profile.read_off_kernels(trial.reads)
+        self.form = trial.form()
         slots = self.form.allocate(memory)
         self.slots = {name: it for name, it in slots.items() if name in (*self.form.state, "rng")}
         self.own = slots | trial.tables

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from release import unpack_release
+from release import SECOND, unpack_release
 
 from mwu_arena import InputError, load, run
 
@@ -70,6 +70,21 @@ def test_a_folder_that_the_release_writes_resumes_with_every_kind_of_player(tmp_
     old, label = load("out", 2), "mine.py:Plain (coins seen)"
     losses = [old.transcript(label, "minimax", repeat=it).loss for it in (0, 1)]
     assert sum(losses) / 2 == old.match(label, "minimax").loss
+
+
+def test_a_folder_of_the_second_release_keeps_its_matches_and_their_transcripts(tmp_path):
+    script = str(shutil.copy(Path(__file__).with_name("write_study_with_coins.py"), "."))
+    release = unpack_release(tmp_path / "release", SECOND)
+    stored = json.loads(python(script, "2", "out", PYTHONPATH=release))
+    assert Path("out/results.sqlite").read_bytes()[60:64] == (2).to_bytes(4)
+    assert json.loads(python(script, "replay", "out")) == stored
+    resumed, fresh = (json.loads(python(script, "3", it)) for it in ("out", "fresh"))
+    assert resumed == fresh
+    assert stored["own seed, punish-favourite"] == 2 * 60  # its adversary knew every draw
+    assert resumed["own seed, punish-favourite"] < 3 * 40
+    assert json.loads(python(script, "replay", "out")) == stored
+    set_aside = [it for it in load("out", 1).study.learners if it.endswith(" (coins known)")]
+    assert set_aside == ["own seed (coins known)"]
 
 
 def test_a_damaged_or_unwritable_cache_just_compiles(tmp_path):

@@ -225,6 +225,16 @@ def test_a_folder_holding_something_else_is_left_alone(folder, name):
     assert (folder / "out" / name).read_text() == "precious " * 200
 
 
+def test_a_database_with_a_write_ahead_log_opens_and_resumes():
+    run("hedge", "random", out="out", **SIZE)
+    with closing(sqlite3.connect("out/results.sqlite")) as viewer:  # it keeps the log in use
+        viewer.execute("PRAGMA journal_mode = WAL")
+        viewer.execute("SELECT * FROM units").fetchall()
+        grown = run(["hedge", "mwu"], ADVERSARIES, out="out", **SIZE)
+        assert Path("out/results.sqlite-wal").stat().st_size
+        assert load("out") == grown == run(["hedge", "mwu"], ADVERSARIES, out="out", **SIZE)
+
+
 def test_a_newer_format_is_refused():
     run("hedge", "random", out="out", **SIZE)
     with closing(sqlite3.connect("out/results.sqlite")) as db:

@@ -10,8 +10,10 @@ from solver import reach
 from timing import Row, best_time
 
 from mwu_arena import Game, exploit, make_learner
+from mwu_arena.search.cycles import Effort
 from mwu_arena.search.moves import all_moves
-from mwu_arena.search.ratio import capped_graph, endless_target
+from mwu_arena.search.open_ended import endless_target
+from mwu_arena.search.ratio import capped_graph
 
 LEARNERS = ("weighted-majority:eta=0.5", "randomized-weighted-majority:eta=0.5")
 
@@ -27,7 +29,9 @@ def ratio(spec: str, experts: int, rounds: int) -> float:
 def by_linear_program(spec: str, experts: int, gap: int) -> tuple[float, float]:
     """The least ratio that has potentials, and HiGHS's time alone: it is handed the graph."""
     target = endless_target(make_learner(spec), spec, Game("advice", experts))
-    graph = capped_graph(target, spec, all_moves(target.game, 1, False), gap, 1e9, lambda _: None)
+    graph = capped_graph(
+        target, spec, all_moves(target.game, 1, False), gap, Effort(1e9), lambda _: None
+    )
     edges, ones = np.arange(len(graph.sources)), np.ones(len(graph.sources))
     columns = np.concatenate([graph.targets, graph.sources, np.full_like(edges, graph.count)])
     rows = coo_array((np.concatenate([ones, -ones, -graph.rises]), (np.tile(edges, 3), columns)))

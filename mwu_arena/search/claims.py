@@ -10,6 +10,7 @@ from numbers import Real
 import numpy as np
 
 from ..errors import InputError
+from ..evidence import Evidence, Proof
 from ..players import Floats
 from .longest_path import Goal
 from .searcher import Searcher
@@ -67,7 +68,7 @@ def check_claim(claim: Claim, searcher: Searcher, seconds: float) -> ClaimTest:
     game, states, exhaustive_to = searcher.target.game, 0, 0
     score = partial(excess, claim, game.experts)
     nearest, most_over = None, -np.inf
-    searcher.test_traits()
+    searcher.test_traits(game.horizon)
     if ignores_horizon(searcher.target.learner, game):
         goal = Goal(game.horizon, score, is_met=lambda _, __, top: top > _TOLERANCE * game.horizon)
         if (found := searcher.exhaust(seconds, goal)) and found.exact:
@@ -98,8 +99,9 @@ def check_claim(claim: Claim, searcher: Searcher, seconds: float) -> ClaimTest:
             break
     assert nearest is not None and witness is not None
     overall = replace(nearest, moves=witness.moves, method=witness.method, states=states)
+    evidence = Evidence(Proof.CLOSED_GRAPH if exhaustive_to == length else None)
     return ClaimTest(
-        **vars(replace(overall, exact=exhaustive_to == length)),
+        **vars(replace(overall, exact=evidence.is_conclusive)),
         broken=bool(most_over > 0),
         allowed=allowed(claim, nearest.best_expert_loss, game.experts, nearest.rounds),
         searched_to=length,

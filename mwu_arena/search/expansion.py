@@ -3,7 +3,7 @@
 import hashlib
 import pickle
 import secrets
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import cloudpickle
@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from ..compiled.jit import compiled
 from ..compiled.scalars import scramble
 from ..engine.profile import Coins, Reads, with_coins
+from ..engine.seats import Seat, as_written
 from ..engine.snapshot import Snapshot, Snapshots, clone
 from ..engine.stepper import Stepper
 from ..game import Game
 from ..players import Floats, Learner, Player
-from .merging import merge_key
+from .merging import MergeKey, merge_key
 from .moves import Moves
 
 Indices = NDArray[np.integer]
@@ -44,9 +45,30 @@ class SearchTarget:
     reads: Reads = field(default_factory=set)
     random: bool = False
     """Whether its announcements were seen to depend on coins."""
+    inferred: bool = False
+    """Whether `traits` are those that tests suggest, whatever it declares."""
 
     def stepper(self, lanes: int) -> Stepper:
-        return Stepper(self.game, with_coins(self.learner, Coins.OTHER), lanes, self.losses)
+        stepper = Stepper(self.game, with_coins(self.learner, Coins.OTHER), lanes, self.losses)
+        self.watch(stepper.arena.learner)
+        return stepper
+
+    def watch(self, seat: Seat) -> None:
+        """Add all that the learner reads in this seat, now or later, to `reads`."""
+        self.reads |= seat.profile.reads
+        seat.profile.reads = self.reads
+
+    def has_read(self, *fields: str) -> bool:
+        return any(name in fields for _, name in self.reads)
+
+    def merge_key(self, seat: Seat) -> MergeKey:
+        """For all that the learner has been seen to read so far."""
+        return merge_key(seat, self.reads, self.exact_sums, self.traits or set(), self.inferred)
+
+    def for_replay(self, rounds: int) -> "SearchTarget":
+        """The user's own code in a match of this length. It shares `reads`."""
+        game = replace(self.game, rounds=rounds)
+        return replace(self, game=game, learner=as_written(self.learner))
 
 
 def best_of(states: Snapshot) -> Floats:
@@ -65,10 +87,8 @@ class Expander:
         self._round = arena.program()
         arena.watch()
         arena.reset([SEARCH_SEED], 0)
-        target.reads |= seat.profile.reads
         target.traits = set(seat.profile.traits) if target.traits is None else target.traits
-        seat.profile.reads = target.reads
-        self.key = merge_key(seat, target.reads, target.exact_sums, target.traits or set())
+        self.key = target.merge_key(seat)
         self._known_reads = len(target.reads)
 
         fields = [arena.truth[name] for name in ("best", "totals", "round", *self.key.remembered)]
@@ -103,12 +123,20 @@ class Expander:
             self.lane_seconds *= 8
 
     def gaps(self, states: Snapshot) -> Floats:
-        return states.numbers[1 : 1 + self.target.game.experts] - best_of(states)
+        return self.totals(states) - best_of(states)
+
+    def totals(self, states: Snapshot) -> Floats:
+        """A view."""
+        return states.numbers[1 : 1 + self.target.game.experts]
+
+    def own(self, states: Snapshot, name: str) -> Floats:
+        """A view of one of the learner's arrays."""
+        return states.numbers[self._rows[name]]
 
     def scores(self, states: Snapshot) -> Floats | None:
         """A view of the scores in whose differences alone a built-in learner's weights lie."""
         shiftable = self._seat.trusted and "scores" in self._rows and self._seat.player.decay()
-        return states.numbers[self._rows["scores"]] if shiftable else None
+        return self.own(states, "scores") if shiftable else None
 
     def ties(self, states: Snapshot, ranks: Indices) -> Indices:
         """For each state, a bit for each rank whose expert is just like the next one's."""
@@ -134,14 +162,15 @@ class Expander:
         self._review(count)
         return self._snapshots.save(slice(count)), arena["paid"][:count]
 
+    def is_outdated(self) -> bool:
+        """Whether the learner has since read something that `key` leaves out."""
+        return self.target.merge_key(self._seat) != self.key
+
     def _review(self, count: int) -> None:
         target = self.target
         if len(target.reads) > self._known_reads:
             self._known_reads = len(target.reads)
-            if (
-                merge_key(self._seat, target.reads, target.exact_sums, target.traits or set())
-                != self.key
-            ):
+            if self.is_outdated():
                 raise Unforeseen
         self._arena.review()
         profile = self._seat.profile

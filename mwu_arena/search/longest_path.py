@@ -47,6 +47,8 @@ class Goal:
     """Round t's regret counts survival**t times."""
     most_best: float = math.inf
     """A state with a larger m* leads nowhere."""
+    open_ended: bool = False
+    """Whether longer paths count too, so that no search by rounds is complete."""
     is_met: Callable[[int, int, float], bool] | None = None
     """If given, a path may be shorter, and a search that grows too large keeps what it has. It ends
     early once this holds of the rounds searched and of the top path's length and score."""

@@ -29,21 +29,33 @@ class MergeKey:
     """Which expert is which."""
     remembered: tuple[str, ...]
     """The fields of the board that carry something from one round into the next."""
+    traits: tuple[str, ...]
+    """Those on which it leaves something out."""
 
 
-def merge_key(seat: Seat, reads: Reads, exact_sums: bool, traits: set[str]) -> MergeKey:
-    """By default, all that the learner can see or hold; less as its traits allow."""
+def merge_key(
+    seat: Seat, reads: Reads, exact_sums: bool, traits: set[str], inferred: bool = False
+) -> MergeKey:
+    """By default, all that the learner can see or hold; less as its traits allow.
+
+    What a plug-in is seen to read counts for more than what it declares. Traits that were
+    `inferred` prove nothing in any case, and are used as they stand.
+    """
     names, traits = {name for _, name in reads}, traits if exact_sums else set()
     stale = {name for move, name in reads if _is_stale(move, name)}
     remembered = tuple(sorted(stale | (names & {"loss"})))
-    memoryless = "memoryless" in traits
+    reads_the_past = "round" in names or bool(remembered)
+    memoryless = "memoryless" in traits and (seat.trusted or inferred or not reads_the_past)
     alike = "symmetric" in traits and _plays_alike_renumbered(seat, names, memoryless, remembered)
+    relative = "relative" in traits and not names.isdisjoint(_TOTALS)
+    used = {"relative": relative and not memoryless, "memoryless": memoryless, "symmetric": alike}
     return MergeKey(
         totals=not ("relative" in traits or (exact_sums and names.isdisjoint(_TOTALS))),
         round=not memoryless and "round" in names,
         own=not memoryless,
         order=not alike,
         remembered=remembered,
+        traits=tuple(name for name, is_used in used.items() if is_used),
     )
 
 

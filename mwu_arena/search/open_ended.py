@@ -1,68 +1,47 @@
-"""A learner's worst case in the games with no horizon: with a budget, or a chance of stopping."""
+"""What the games with no horizon share, and the one with a chance of stopping."""
 
 import math
 from dataclasses import replace
 
-import numpy as np
-
-from ..errors import InputError
-from ..match import play
-from ..players import Floats
+from ..engine.arena import Arena
+from ..engine.seats import OutsideAdversary
+from ..errors import CannotPlay, InputError
+from ..game import Game
+from ..players import Learner
+from .expansion import SearchTarget
 from .longest_path import Goal
 from .searcher import Searcher
-from .unbounded import endless_loss
+from .traits import ignores_horizon
 from .witness import Witness
 
+MOST_ROUNDS = 10**6  # of a search that goes round by round
 _ERROR = 1e-9
-_MOST_ROUNDS = 10**6
+_MOST_SECONDS = 600  # for the narrowest beam, unless more time is given
+
+
+def endless_target(learner: Learner, label: str, game: Game, grid: int = 1) -> SearchTarget:
+    """A learner in a game with no horizon."""
+    game, losses = replace(game, rounds=None), "unit" if grid > 1 else "binary"
+    seat = Arena(replace(game, rounds=100), learner, OutsideAdversary(losses)).learner
+    if not ignores_horizon(learner, game):
+        unset = [name for name in learner.parameters() if getattr(learner, name, 0) is None]
+        fix = f"set {' and '.join(unset)}" if unset else "give --rounds in place of this"
+        raise CannotPlay(f"{label} depends on the number of rounds; {fix}")
+    target = SearchTarget(game, learner, losses, random=seat.profile.may_be_random)
+    target.exact_sums = grid.bit_count() == 1
+    return target
 
 
 def worst_when_stopped(searcher: Searcher, stop: float, seconds: float) -> Witness:
     """The most expected regret, if the game stops with this chance before every round."""
     # A round changes the regret by at most 2, so the later rounds are worth less than the error.
-    rounds = 1 if stop == 1 else math.ceil(math.log(_ERROR * stop / 2) / math.log1p(-stop))
-    if searcher.beam_seconds(rounds) > max(seconds, 600):
-        raise InputError(f"stop={stop:g} needs a search of {rounds} rounds; raise stop")
+    needed = 1.0 if stop == 1 else (math.log(_ERROR / 2) + math.log(stop)) / math.log1p(-stop)
+    rounds = math.ceil(min(needed, MOST_ROUNDS))
+    if needed > rounds or searcher.beam_seconds(rounds) > max(seconds, _MOST_SECONDS):
+        length = f"over {rounds}" if needed > rounds else rounds
+        raise InputError(f"stop={stop:.3g} needs a search of {length} rounds; raise stop")
     goal = Goal(rounds, survival=1 - stop)
-    found = searcher.exhaust(seconds, goal) or searcher.beam(seconds, goal)
-    return replace(found, objective="expected regret")
-
-
-def worst_within_budget(searcher: Searcher, budget: int, seconds: float) -> Witness:
-    """The most loss, however long the game, while some expert has lost at most `budget`."""
-    experts = searcher.target.game.experts
-
-    def loss(rounds: int, bests: Floats, regrets: Floats) -> Floats:
-        return np.where(bests <= budget, bests + regrets, -math.inf)
-
-    def has_settled(searched: int, length: int, score: float) -> bool:
-        return searched >= length + max(length // 2, experts + 2)
-
-    endless = endless_loss(searcher.target, may_all_lose=budget > 0)
-    goal = Goal(1 if endless else _MOST_ROUNDS, loss, most_best=budget, is_met=has_settled)
     found = searcher.exhaust(seconds, goal)
-    if found is None:
-        raise InputError("this game has too many moves to search; use fewer experts")
-    found = replace(found, value=found.loss, objective="loss")
-    if endless:
-        script, method = endless.script, "it loses for ever if the last round is repeated"
-        match = play(
-            found.player,
-            script,
-            experts,
-            len(script.posted),
-            game=found.game,
-            symbols=found.symbols,
-        )
-        shown = Witness.of(match, found.learner, found.player, "one right expert")
-        return replace(
-            shown,
-            value=math.inf,
-            exact=endless.certain,
-            objective="loss",
-            method=method,
-            adversary=script,
-        )
-    settled = has_settled(searcher.covered, found.rounds, found.value)
-    method = f"{found.method} of every length up to {searcher.covered}"
-    return replace(found, exact=found.exact and settled, method=method)
+    if not found and (guessing := searcher.on_inferred_traits(rounds)):
+        searcher, found = guessing, guessing.exhaust(seconds / 2, goal)
+    return replace(found or searcher.beam(seconds, goal), objective="expected regret")

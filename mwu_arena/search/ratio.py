@@ -11,24 +11,23 @@ from typing import Any, cast
 import numpy as np
 
 from ..compiled.bytecode import is_built_in
-from ..engine.arena import Arena
-from ..engine.measures import Log
-from ..engine.seats import OutsideAdversary
 from ..errors import CannotPlay, InputError, PlayerError
 from ..files import FilePath
 from ..game import Game
-from ..match import play_out
 from ..players import Learner
 from ..text import PAGE_WIDTH
-from .cycles import CappedGraph, proves, worst_cycle
+from .cycles import CappedGraph, Effort, proves, worst_cycle
 from .expansion import Expander, SearchTarget, Unforeseen
+from .laps import Laps, play_laps
 from .moves import Moves, all_moves
+from .open_ended import endless_target
 from .script import Script, cycle_in_words
-from .traits import ignores_horizon, shown_traits
+from .traits import drop_false_traits, evidence_of, traits_in_words, with_inferred_traits
 from .unbounded import endless_loss
 
 _GAPS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)
-_MOST_EDGES = 2.5e7  # which take about 1.6 GB
+_REACH = 2**36  # the totals and the round at which traits are tested; a match may be no longer
+_PROVING_SHARE = 0.25  # of the time, for a graph that needs no inferred traits
 _WIDENING_SHARE = 0.15  # of the time allowed
 _ATTACK_EDGES, _ATTACK_EXPERTS = 50_000, 8
 _LARGEST_DENOMINATOR = 10**5  # of a round's loss; beyond it, any float is near some fraction
@@ -104,21 +103,6 @@ class Ratio:
         return "\n".join([lines[0], *(textwrap.fill(line, PAGE_WIDTH) for line in lines[1:])])
 
 
-def endless_target(learner: Learner, label: str, game: Game, grid: int = 1) -> SearchTarget:
-    """A learner in a game with no horizon. A plug-in's traits are found out by testing."""
-    game, losses = replace(game, rounds=None), "unit" if grid > 1 else "binary"
-    seat = Arena(replace(game, rounds=100), learner, OutsideAdversary(losses)).learner
-    if not ignores_horizon(learner, game):
-        unset = [name for name in learner.parameters() if getattr(learner, name, 0) is None]
-        fix = f"set {' and '.join(unset)}" if unset else "give --rounds in place of this"
-        raise CannotPlay(f"{label} depends on the number of rounds; {fix}")
-    target = SearchTarget(game, learner, losses, random=seat.profile.may_be_random)
-    target.exact_sums = grid.bit_count() == 1
-    if not (seat.trusted or target.random):
-        target.traits = set(shown_traits(target, np.arange(grid + 1) / grid))
-    return target
-
-
 def worst_ratio(
     learner: Learner,
     label: str,
@@ -135,7 +119,7 @@ def worst_ratio(
         raise InputError(
             "the ratio needs at most 19 experts, and a small grid that is a power of 2"
         )
-    expander = _expander(target, label, 1)
+    _require_no_coins(target, label)
     at_most = _slope_of_the_bound(target)
     about: dict[str, Any] = {
         "learner": label,
@@ -148,7 +132,7 @@ def worst_ratio(
         return Ratio(
             math.inf,
             None,
-            endless.certain,
+            endless.evidence.is_conclusive,
             None,
             None,
             **about,
@@ -156,11 +140,26 @@ def worst_ratio(
             states=0,
             adversary=endless.script,
         )
-    share = 1.0 if max_gap else _WIDENING_SHARE
-    edges = min(share * seconds / (2 * expander.lane_seconds), _MOST_EDGES)
-    found = _widened(
-        target, label, moves, [max_gap] if max_gap else _GAPS, edges, progress, at_most
-    )
+    levels = np.arange(grid + 1) / grid
+    caveat = drop_false_traits(target, levels, _REACH)
+
+    def search(target: SearchTarget, seconds: float) -> Ratio | None:
+        share, gaps = (1.0, [max_gap]) if max_gap else (_WIDENING_SHARE, list(_GAPS))
+        while True:
+            expander = _expander(target, label, 1)
+            effort = Effort.of(share * seconds, expander)
+            found = _widened(target, label, moves, gaps, effort, progress, at_most)
+            if found:
+                laps = play_laps(target, found.adversary)
+                _require_no_coins(target, label)
+                _require_steady(label, laps)
+            if not expander.is_outdated():
+                return found and replace(found, method=found.method + caveat)
+
+    if guess := with_inferred_traits(target, levels, _REACH):
+        found = _with_and_without(search, target, guess, seconds, max_gap)
+    else:
+        found = search(target, seconds)
     if found is None:
         raise InputError(
             f"no state of {label} came back within the time allowed, so no cycle was found; raise "
@@ -169,12 +168,48 @@ def worst_ratio(
     return found
 
 
-def _expander(target: SearchTarget, label: str, lanes: int) -> Expander:
-    expander = Expander(target, lanes)
+def _with_and_without(
+    search: Callable[[SearchTarget, float], Ratio | None],
+    target: SearchTarget,
+    guess: SearchTarget,
+    seconds: float,
+    max_gap: int | None,
+) -> Ratio | None:
+    """A plug-in's ratio: exact if that needs no inferred traits, and they find no more."""
+    proved = None
+    with suppress(CannotPlay):  # it reads the round or the totals
+        proved = search(target, _PROVING_SHARE * seconds)
+    if not (proved and proved.exact):
+        return search(guess, seconds) or proved
+    if not max_gap:  # they allow a wider cap
+        with suppress(CannotPlay):
+            if (wider := search(guess, seconds)) and wider.value > proved.value + _CLOSE:
+                return wider
+    return proved
+
+
+def _require_no_coins(target: SearchTarget, label: str) -> None:
     if target.random:
         raise CannotPlay(
             f"{label} depends on its coins or draws; give --rounds in place of --ratio"
         )
+
+
+def _require_steady(label: str, laps: Laps) -> None:
+    """A learner whose play of a cycle changes has no limit that a graph of gaps could show."""
+    if (lap := laps.first_change()) is None:
+        return
+    raise CannotPlay(
+        f"{label} has m/m* = {laps.ratio():.10g} on its worst cycle at first, but "
+        f"{laps.ratio(lap):.10g} at round {laps.first_round + lap * laps.paid.shape[1]}: it "
+        "changes with time, or its weights underflow; compute them from game.totals - game.best, "
+        "or give --rounds instead"
+    )
+
+
+def _expander(target: SearchTarget, label: str, lanes: int) -> Expander:
+    expander = Expander(target, lanes)
+    _require_no_coins(target, label)
     if expander.key.round or expander.key.totals:
         cause = "the round" if expander.key.round else "the totals, and not only on their gaps"
         raise CannotPlay(f"{label} depends on {cause}; fix its rate, or give --rounds instead")
@@ -191,45 +226,41 @@ def _widened(
     label: str,
     moves: Moves,
     gaps: Sequence[int],
-    edges: float,
+    effort: Effort,
     progress: Callable[[float], object],
     at_most: float | None = None,
 ) -> Ratio | None:
-    """The worst cycle within each cap in turn, while a number of edges lasts."""
-    best, work, total = None, 0, edges
+    """The worst cycle within each cap in turn, while the effort lasts."""
+    best, work, edges = None, 0, effort.edges
     for gap in gaps:
         if best and (edges < 1.5 * work or best.value >= (at_most or math.inf) - _CLOSE):
             break
-        spent = 1 - edges / total
+        spent = 1 - edges / effort.edges
         graph = capped_graph(
             target,
             label,
             moves,
             gap,
-            edges,
+            replace(effort, edges=edges),
             lambda share, done=spent: progress(done + share * (1 - done)),
         )
         edges, work = edges - graph.work, graph.work
         worst = worst_cycle(graph)
-        exact = bool(worst) and graph.complete
+        closed = bool(worst) and graph.complete
         if worst and worst.ratio < math.inf:
-            exact &= proves(graph, worst)
-        tested = (
-            ""
-            if is_built_in(type(target.learner))
-            else ", on traits that passed tests" * bool(target.traits)
-        )
-        method = f"{graph.count} states{tested}; "
-        method += "potentials hold on each of their edges" if exact else "the graph was cut short"
+            closed &= proves(graph, worst)
+        evidence = evidence_of(graph.expander, closed)
+        method = f"{graph.count} states{traits_in_words(evidence)}; "
+        method += "potentials hold on each of their edges" if closed else "the graph was cut short"
         proof: dict[str, Any] = {
-            "exact": exact,
+            "exact": evidence.is_conclusive,
             "max_gap": gap,
             "method": method,
             "states": graph.count,
         }
         if worst and (not best or worst.ratio > best.value + _CLOSE):
-            script = graph.script_of(worst.cycle)
-            value, fraction = _played(target, script)
+            script = graph.script_of(graph.way_to(graph.sources[worst.cycle[0]]), worst.cycle)
+            value, fraction = _value_of(play_laps(target, script, for_long=False))
             if not math.isclose(value, worst.ratio, rel_tol=_CLOSE):
                 raise PlayerError(f"{label} played its worst cycle otherwise than in the search")
             game = target.game
@@ -244,44 +275,32 @@ def _widened(
                 adversary=script,
                 **proof,
             )
-        if not (best and worst and exact):
+        if not (best and worst and closed):
             break
         best = replace(best, **proof, potentials=worst.potentials)
     return best
 
 
 def capped_graph(
-    target: SearchTarget, label: str, moves: Moves, gap: int, edges: float, progress: Any
+    target: SearchTarget, label: str, moves: Moves, gap: int, effort: Effort, progress: Any
 ) -> CappedGraph:
     while True:
         with suppress(Unforeseen):
-            expander = _expander(target, label, int(min(max(edges / 100, 64), 2048)))
-            # A vote's ties go to symbol 0, so with no state outcome 1 is never better for it.
-            simple = not (expander.key.own or target.learner.announces(target.game))
-            order = np.argsort(-moves.outcomes, kind="stable")
-            if simple and target.game.symbols == 2:
-                order = order[moves.outcomes[order] == moves.outcomes.max()]
-            tried = replace(
-                moves, posted=moves.posted.take(order, axis=1), outcomes=moves.outcomes[order]
-            )
-            graph = CappedGraph(expander, tried, gap, edges, progress)
+            expander = _expander(target, label, effort.lanes)
+            graph = CappedGraph(expander, moves, gap, effort, progress)
             _expander(target, label, 1)  # it may have shown only now what it depends on
             return graph
 
 
-def _played(target: SearchTarget, script: Script) -> tuple[float, Fraction | None]:
-    """The ratio in the engine's own play of a certificate's cycle, the second time round."""
-    log, rounds = Log(["paid", "losses"]), len(script.posted) + script.cycle
-    play_out(Arena(replace(target.game, rounds=rounds), target.learner, script, measures=[log]), 0)
-    paid = log.rows["paid"][-script.cycle :]
-    rise = log.rows["losses"][-script.cycle :].sum(axis=0).min()
-    if not rise:
-        return math.inf if paid.sum() > 0 else math.nan, None
+def _value_of(laps: Laps) -> tuple[float, Fraction | None]:
+    paid = laps.paid[0]
+    if not laps.rise:
+        return laps.ratio(), None
     fractions = [Fraction(it).limit_denominator(_LARGEST_DENOMINATOR) for it in paid.tolist()]
     if np.allclose(np.array(fractions, float), paid, rtol=2e-15, atol=0):
-        fraction = sum(fractions, Fraction()) / Fraction(rise)
+        fraction = sum(fractions, Fraction()) / Fraction(laps.rise)
         return float(fraction), fraction
-    return float(paid.sum() / rise), None
+    return laps.ratio(), None
 
 
 def cycles_to_play(
@@ -295,7 +314,11 @@ def cycles_to_play(
             target = endless_target(
                 learner, learner.label, replace(game, experts=experts, symbols=2, sight="state")
             )
-            moves, edges = cast(Moves, all_moves(target.game, 1, False)), budget * _ATTACK_EDGES
+            target = with_inferred_traits(target, np.arange(2.0), 0) or target
+            moves, edges = (
+                cast(Moves, all_moves(target.game, 1, False)),
+                Effort(budget * _ATTACK_EDGES),
+            )
             found = _widened(
                 target, learner.label, moves, _GAPS[:10], edges, lambda _: on_progress(game.horizon)
             )

@@ -6,16 +6,17 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ..compiled.bytecode import is_built_in
 from ..compiled.lanes import WIDTH
+from ..engine.seats import as_written
 from ..engine.stepper import Stepper
+from ..evidence import Doubt, Evidence
 from ..players import Floats
 from .expansion import Expander, SearchTarget, Unforeseen
 from .graph import TooLarge
 from .longest_path import ROUND_SECONDS, Goal, Path, Search
 from .moves import Moves, all_moves, ranked_moves
 from .script import Script
-from .traits import TRAITS, shown_traits
+from .traits import drop_false_traits, evidence_of, traits_in_words, with_inferred_traits
 from .witness import Witness
 
 COINS_NOTE = "; the announcements depend on coins, so the value holds for seed 0 alone"
@@ -26,6 +27,7 @@ _NARROWEST, _WIDE_ENOUGH = 4, 64
 _LANE_BYTES = 2**19  # of states in the lanes, so that a round stays in the cache
 _QUIET_SECONDS = 0.02  # seconds, at most, between reports of progress
 _COIN_REPEATS = 200
+_FEWEST_REPEATS, _PLAIN_ROUNDS = 16, 200_000  # for the plain methods of a compiled learner
 
 
 class Searcher:
@@ -40,13 +42,16 @@ class Searcher:
         progress: Callable[[float, float], object] | None,
     ) -> None:
         self.target, self.label, self.progress = target, label, progress
-        self.every, self._signed = all_moves(target.game, grid, signed), signed
+        self.every, self._grid, self._signed = all_moves(target.game, grid, signed), grid, signed
         self.levels = np.arange(-grid * signed, grid + 1) / grid
-        self._caveat: str | None = None
+        self.caveat, self._tested_to = "", 0
         self.share, self._done = 1.0, 0.0
         self._hidden_state = False  # its lanes disturb each other
         self.covered = 0  # the rounds that the last search went through
-        sample = Expander(target, 1)
+        self._measure()
+
+    def _measure(self) -> None:
+        sample = Expander(self.target, 1)
         self._lane_seconds, self._state_bytes = sample.lane_seconds, sample.state_bytes
 
     @cached_property
@@ -73,60 +78,96 @@ class Searcher:
         goal = goal or Goal(self.target.game.horizon)
         return self._confirmed(partial(self._beam, seconds, goal), goal)
 
-    def test_traits(self) -> None:
-        """Stop using a plug-in's traits that are false. The first call does the work."""
-        target = self.target
-        if self._caveat is not None or is_built_in(type(target.learner)):
-            return
-        claimed, self._caveat = target.traits or set(), ""
-        if "relative" in claimed:
-            target.traits = claimed.intersection(shown_traits(target, self.levels))
-            useful = claimed if "memoryless" in claimed else {"relative"}
-            if false := [it for it in TRAITS if it in useful - target.traits]:
-                self._caveat = f"; its trait {false[0]} is false"
+    def test_traits(self, rounds: int) -> None:
+        """Stop using a plug-in's traits that are false in a game of this length."""
+        if rounds != self._tested_to and not self.target.inferred:
+            self._tested_to = rounds
+            self.caveat += drop_false_traits(self.target, self.levels, rounds)
+
+    def on_inferred_traits(self, reach: int) -> "Searcher | None":
+        """One that merges more states, and so finds more in the time but proves nothing."""
+        guess = with_inferred_traits(self.target, self.levels, reach)
+        if not guess:
+            return None
+        return Searcher(guess, self.label, self._grid, self._signed, self.progress)
+
+    def report(self, share: float) -> None:
+        if self.progress:
+            self.progress(share, 1.0)
 
     def _confirmed(self, search: Callable[[], tuple[Path, Moves, str]], goal: Goal) -> Witness:
         target = self.target
-        self.test_traits()
+        self.test_traits(goal.rounds)
         while True:
             try:
                 path, moves, beam = search()
-                posted, outcomes = self._spell_out(path, moves)
+                expander = Expander(target, 2)
+                script = self._spell_out(expander, path, moves)
             except Unforeseen:
                 continue
-            regrets, loss = self._replay(posted, outcomes, goal.survival)
-            rounding = 1e-6 if target.learner.batched else 1e-13  # a network's depends on its batch
-            confirmed = math.isclose(regrets[0], path.regret, abs_tol=1e-9 + rounding * len(posted))
-            confirmed &= not self._hidden_state
-            if confirmed or target.random or not target.exact_sums:
+            regrets, loss = self.replay(script, goal.survival)
+            if expander.is_outdated():
+                continue
+            confirmed = self.agrees(regrets[0], path.regret, len(script.posted))
+            if confirmed or target.random:
                 break
-            target.exact_sums = False  # merge on nothing but equal states
+            if (written := as_written(target.learner)) is not target.learner:
+                target.learner = written
+                self.caveat += "; its compiled form played otherwise, and was not used"
+                self._measure()
+            elif target.exact_sums:
+                target.exact_sums = False  # merge on nothing but equal states
+            else:
+                break
 
         self.covered = path.covered
-        unpruned = "exhaustive search" if moves.complete else "search of a restricted set of moves"
-        method = (beam if path.pruned else unpruned) + (self._caveat or "")
+        evidence = evidence_of(expander, closed=moves.complete and not path.pruned)
+        evidence = evidence.despite(Doubt.REPLAY_DIFFERED, not confirmed)
+        evidence = evidence.despite(Doubt.STOPPING_RULE, goal.open_ended)
+        method = "exhaustive search" if moves.complete else "search of a restricted set of moves"
+        if goal.open_ended:
+            method += f" of every length up to {path.covered}"
+        method = beam if path.pruned else method
+        return self.witness(script, regrets, loss, evidence, moves, method, path.states)
+
+    def agrees(self, replayed: float, searched: float, rounds: int) -> bool:
+        """Whether a replay gave the figure that a search expected."""
+        rounding = 1e-6 if self.target.learner.batched else 1e-13  # a network's varies by batch
+        close = math.isclose(replayed, searched, abs_tol=1e-9 + rounding * rounds)
+        return close and not self._hidden_state
+
+    def witness(
+        self,
+        script: Script,
+        regrets: Floats,
+        loss: float,
+        evidence: Evidence,
+        moves: Moves,
+        method: str,
+        states: int,
+    ) -> Witness:
+        """A sequence with the figures of its `replay`."""
+        target, game = self.target, self.target.game
+        method += traits_in_words(evidence) + self.caveat
         if target.random:
             method += COINS_NOTE
-        elif not confirmed:
+        elif Doubt.REPLAY_DIFFERED in evidence.doubts:
             method += STATE_NOTE
-        game = target.game
-        script = Script.of(posted, outcomes if game.name == "advice" else None)
-        script.losses = target.losses
         return Witness(
             value=float(regrets[0]),
-            exact=moves.complete and confirmed and not (path.pruned or target.random),
+            exact=evidence.is_conclusive,
             learner=self.label,
             game=game.name,
             experts=game.experts,
-            rounds=len(posted),
+            rounds=len(script.posted),
             loss=loss,
             best_expert_loss=float(script.expert_losses.cumsum(axis=0)[-1].min()),
             moves=moves.name,
             method=method,
-            states=path.states,
+            states=states,
             mean_regret=float(regrets.mean()) if target.random else None,
             standard_error=standard_error(regrets) if target.random else None,
-            player=target.learner,
+            player=as_written(target.learner),
             adversary=script,
             symbols=game.symbols,
         )
@@ -151,15 +192,13 @@ class Searcher:
 
         def report(share: float) -> None:
             self._done = start + share * (self.share - start)
-            if self.progress:
-                self.progress(self._done, 1.0)
+            self.report(self._done)
 
         return Search(expander, moves, goal, seconds, memory_for(seconds), report, width).run()
 
-    def _spell_out(self, path: Path, moves: Moves) -> tuple[Floats, Floats]:
-        """The path's advice or losses for each expert, a row for each round, and its outcomes."""
+    def _spell_out(self, expander: Expander, path: Path, moves: Moves) -> Script:
+        """The path's advice or losses for each expert, and its outcomes."""
         posted, outcomes = moves.posted.T[path.moves], moves.outcomes[path.moves]
-        expander = Expander(self.target, 2)
         state = expander.start
         for played, row in enumerate(posted):
             ranks = expander.ranks(state, moves)
@@ -167,30 +206,40 @@ class Searcher:
                 break
             row[:] = row[ranks[:, 0]]
             state, _ = expander.play(state, row[:, None], outcomes[played : played + 1])
-        return posted, outcomes
+        script = Script.of(posted, outcomes if self.target.game.name == "advice" else None)
+        script.losses = self.target.losses
+        return script
 
-    def _replay(self, posted: Floats, outcomes: Floats, survival: float) -> tuple[Floats, float]:
-        """The regrets of fresh learners, each with its own coins, and the loss of the first."""
-        target = self.target
+    def replay(self, script: Script, survival: float = 1.0) -> tuple[Floats, float]:
+        """The regrets of fresh learners, each with its own coins, and the loss of the first.
+
+        They are the user's own code, whatever form of it was searched.
+        """
+        target, written = self.target, self.target.for_replay(len(script.posted))
         lanes = 1 if target.random or self._hidden_state else WIDTH
-        stepper = Stepper(target.game, target.learner, lanes, target.losses)
+        stepper = Stepper(written.game, written.learner, lanes, target.losses)
+        target.watch(stepper.arena.learner)
         with stepper.arena.seeded(0, 0):
-            regrets, varied = self._regrets(stepper, 0, posted, outcomes, survival)
+            regrets, varied = self._regrets(stepper, 0, script, survival)
         profile = stepper.arena.learner.profile
         if not target.random and (varied or profile.draws_its_own):
             target.random = profile.may_be_random
             self._hidden_state = not target.random
-            return self._replay(posted, outcomes, survival)
+            return self.replay(script, survival)
         if target.random:
-            others = self._regrets(target.stepper(_COIN_REPEATS - 1), 1, posted, outcomes, survival)
-            regrets = np.append(regrets, others[0])
+            repeats = _COIN_REPEATS
+            if written.learner is not target.learner:
+                repeats = min(repeats, max(_PLAIN_ROUNDS // len(script.posted), _FEWEST_REPEATS))
+            others, _ = self._regrets(written.stepper(repeats - 1), 1, script, survival)
+            regrets = np.append(regrets, others)
         return regrets, float(stepper.arena["loss"][0])
 
     def _regrets(
-        self, stepper: Stepper, first_repeat: int, posted: Floats, outcomes: Floats, survival: float
+        self, stepper: Stepper, first_repeat: int, script: Script, survival: float
     ) -> tuple[Floats, bool]:
         """Each lane's regret, and whether their announcements differed."""
-        target, lanes = self.target, stepper.arena.lanes
+        target, lanes, posted = self.target, stepper.arena.lanes, script.posted
+        outcomes = np.zeros(len(posted)) if script.outcomes is None else script.outcomes
         stepper.reset(0, first_repeat + np.arange(lanes))
         arena, varied = stepper.arena, False
         stopped, chance = np.zeros(lanes), survival  # the regret of the games that have stopped

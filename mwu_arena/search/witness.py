@@ -149,7 +149,8 @@ class Witness:
 
     def _headline(self) -> str:
         if self.value == math.inf:
-            return f"worst-case {self.objective}: unbounded"
+            doubt = "" if self.exact else ", as far as it was played (not exact)"
+            return f"worst-case {self.objective}: unbounded{doubt}"
         if self.mean_regret is not None:
             return (
                 f"{self.objective} {self.value:.12g} with seed 0, and {self.mean_regret:.6g} ± "

@@ -12,21 +12,25 @@ import numpy as np
 
 from ..compiled.bytecode import is_built_in
 from ..engine.batch import play_repeats
+from ..engine.seats import as_written
 from ..errors import CannotPlay, InputError, names_typos
-from ..game import Game, whole_number
+from ..game import MAX_ROUNDS, Game, whole_number
 from ..parameters import checked
 from ..players import Adversary, Learner
 from ..registry import label_of, make_learner, roster
 from .attack import adversary_of, candidates
+from .budget import worst_within_budget
 from .claims import Claim, check_claim
 from .expansion import SearchTarget
-from .open_ended import worst_when_stopped, worst_within_budget
-from .ratio import endless_target, worst_ratio
+from .open_ended import endless_target, worst_when_stopped
+from .ratio import worst_ratio
 from .searcher import COINS_NOTE, STATE_NOTE, Searcher, standard_error
 from .witness import Witness
 
 DEFAULT_SECONDS = 30.0
 _CHANCE = Annotated[float, "(0, 1]"]
+_LEAST_SECONDS, _MOST_SECONDS = 1e-6, 1e6  # beyond these, a plan's arithmetic leaves the floats
+_OFF_GRID_SECONDS = 100.0
 _MAX_GRID = 10**6
 _MOST_EXPERTS_IN_A_BEAM = 10**5
 _NOISY_REPEATS = 16
@@ -92,8 +96,9 @@ def exploit(
         if grid not in (None, 1) or signed:
             raise InputError("the advice game has only 0/1 losses; for grid or signed, play losses")
         grid = 1
-    if not isinstance(seconds, Real) or not 0 < float(seconds) < math.inf:
+    if not isinstance(seconds, Real) or not 0 < seconds < math.inf:
         raise InputError(f"seconds must be a positive number, not {seconds!r}")
+    seconds = float(min(max(seconds, _LEAST_SECONDS), _MOST_SECONDS))
     if claim is not None and not callable(claim):
         raise InputError(f"claim must be a function of (m*, n, T), not {claim!r}")
     learner = make_learner(spec)
@@ -101,13 +106,15 @@ def exploit(
 
     report = _Climbing(progress)
     if ratio:
-        max_gap = None if max_gap is None else whole_number("max_gap", max_gap, 1)
+        max_gap = None if max_gap is None else whole_number("max_gap", max_gap, 1, MAX_ROUNDS)
         return _on_halves_too(
             partial(worst_ratio, learner, label, settings, max_gap, report), grid, seconds
         )
     if rounds is None:
         if budget is not None:
-            search = partial(worst_within_budget, budget=whole_number("budget", budget, 0))
+            search = partial(
+                worst_within_budget, budget=whole_number("budget", budget, 0, MAX_ROUNDS)
+            )
         else:
             search = partial(worst_when_stopped, stop=checked("stop", stop, _CHANCE))
 
@@ -139,6 +146,8 @@ def exploit(
             found = searcher.beam(seconds)
     if found and found.exact and grid:
         return found
+    if found and found.exact:  # only the fractions off the grid are left to try
+        seconds = min(seconds, _OFF_GRID_SECONDS)
     other = _from_attack_and_pool(learner, label, settings, grid, bool(signed), seconds, report)
     report(1.0)
     if found and _worth(found) >= _worth(other) - 1e-9 * max(1, abs(other.value)):
@@ -191,31 +200,34 @@ def _from_attack_and_pool(
     opponents += [
         it for it in pool.items() if it[0] not in ("attack", "mixed") and it[1].losses in ranges
     ]
+
+    def against(player: Learner, name: str, adversary: Adversary) -> Witness:
+        repeats = range(_NOISY_REPEATS if noisy else 1)
+        blocks = [it.figures for it in play_repeats(game, player, adversary, 0, repeats, (), note)]
+        regrets = np.concatenate([it["regret"] for it in blocks])
+        return Witness(
+            value=float(regrets[0]),
+            exact=False,
+            learner=label,
+            game=game.name,
+            experts=game.experts,
+            rounds=game.horizon,
+            loss=float(blocks[0]["loss"][0]),
+            best_expert_loss=float(blocks[0]["best_expert_loss"][0]),
+            moves="those of attack and of the built-in adversaries",
+            method=f"the adversary {name}" + COINS_NOTE * noisy,
+            states=0,
+            mean_regret=float(regrets.mean()) if noisy else None,
+            standard_error=standard_error(regrets) if noisy else None,
+            player=player,
+            adversary=adversary,
+            symbols=game.symbols,
+        )
+
     found = []
     for name, adversary in opponents:
         with suppress(CannotPlay):
-            repeats = range(_NOISY_REPEATS if noisy else 1)
-            blocks = [
-                it.figures for it in play_repeats(game, learner, adversary, 0, repeats, (), note)
-            ]
-            regrets = np.concatenate([it["regret"] for it in blocks])
-            witness = Witness(
-                value=float(regrets[0]),
-                exact=False,
-                learner=label,
-                game=game.name,
-                experts=game.experts,
-                rounds=game.horizon,
-                loss=float(blocks[0]["loss"][0]),
-                best_expert_loss=float(blocks[0]["best_expert_loss"][0]),
-                moves="those of attack and of the built-in adversaries",
-                method=f"the adversary {name}" + COINS_NOTE * noisy,
-                states=0,
-                mean_regret=float(regrets.mean()) if noisy else None,
-                standard_error=standard_error(regrets) if noisy else None,
-                player=learner,
-                adversary=adversary,
-                symbols=game.symbols,
-            )
-            found.append(witness)
-    return max(found, key=_worth)
+            found.append((against(learner, name, adversary), name))
+    worst, name = max(found, key=lambda it: _worth(it[0]))
+    written = as_written(learner)
+    return worst if written is learner else against(written, name, worst.adversary)

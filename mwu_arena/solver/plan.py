@@ -1,14 +1,16 @@
 """Which game is to be solved, and which of its states a table has to hold."""
 
 import math
+import sys
 from dataclasses import dataclass
 from numbers import Real
 
 from ..errors import InputError, unknown
-from ..game import GAMES, whole_number
+from ..game import GAMES, MAX_EXPERTS, whole_number
 
 DEFAULT_ERROR = 1e-7
 ROUNDING = 1e-12  # Well above what one round of float arithmetic adds to a value.
+_LEAST_STOP = 1e-15  # below it, 1 - stop is hardly a float of its own
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,7 @@ def make_plan(
     else:
         if fractions:
             raise InputError("a geometric horizon has an irrational value; leave out fractions")
-        layers, out_at = _truncation(experts, stop, error)
+        layers, out_at = _truncation(whole_number("experts", experts, 1, MAX_EXPERTS), stop, error)
         spread = out_at
     return Plan(
         game=game,
@@ -124,11 +126,13 @@ def _random_walk(stop: float) -> tuple[float, float]:
 
 def _truncation(experts: int, stop: object, error: object) -> tuple[int, int]:
     """The rounds and the gap at which cutting the game off costs at most `error`."""
-    if isinstance(stop, bool) or not isinstance(stop, Real) or not 0 < float(stop) <= 1:
+    if isinstance(stop, bool) or not isinstance(stop, Real) or stop <= 0 or not stop <= 1:
         raise InputError(f"stop is a probability above 0 and at most 1, not {stop!r}")
+    if stop < _LEAST_STOP:
+        raise InputError(f"rounding would swamp the value; raise stop to {_LEAST_STOP:g} or more")
     chance = float(stop)
     floor = 2 * ROUNDING / chance
-    if not isinstance(error, Real) or not floor <= float(error) < math.inf:
+    if not isinstance(error, Real) or error < floor or not error <= sys.float_info.max:
         raise InputError(
             f"with stop={chance:g}, rounding allows an error of {floor:.2g} or more, "
             f"not {error!r}; raise error or stop"

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from roster_tools import play_rows
 
-from mwu_arena import InputError, Learner, exploit, play, run
+from mwu_arena import InputError, Learner, PlayerError, exploit, play, run
 from mwu_arena.cli import main
 
 # From Bellman and Ford's method in fractions: the learner, n, the cap on gaps, and the ratio.
@@ -129,13 +129,34 @@ class Restarts(OwnWeights):
         self.weights += not self.weights.any()
 
 
+class Declares(FromTotals):
+    relative = True
+
+
+class Rescales(OwnWeights):
+    def learn(self, game):
+        super().learn(game)
+        self.weights /= self.weights.max()
+
+
 @pytest.mark.parametrize(
-    ("twin", "experts", "gap", "fraction"),
-    [(FromTotals, 3, 3, "37/30"), (OwnWeights(decide="vote"), 5, 4, "9/4"), (Restarts, 3, 2, "2")],
+    ("twin", "experts", "gap", "fraction", "exact", "grounds"),
+    [
+        (FromTotals, 3, 3, "37/30", False, "traits that only tests suggest"),
+        (Declares, 3, 3, "37/30", True, "relative as declared"),
+        pytest.param(Rescales(decide="vote"), 3, 3, "2", True, "states;", marks=pytest.mark.heavy),
+        (Restarts, 3, 2, "2", True, "states; potentials hold"),
+    ],
 )
-def test_a_plain_twin_gives_the_same_answer(twin, experts, gap, fraction):
+def test_a_plain_twin_gives_the_same_answer(twin, experts, gap, fraction, exact, grounds):
     found = exploit(twin, experts, ratio=True, max_gap=gap)
-    assert (found.fraction, found.exact, found.at_most) == (Fraction(fraction), True, None)
+    assert (found.fraction, found.exact, found.at_most) == (Fraction(fraction), exact, None)
+    assert grounds in found.method
+
+
+def test_weights_that_underflow_on_the_cycle_give_no_ratio():
+    with pytest.raises(PlayerError, match="underflow"):
+        exploit(OwnWeights(decide="vote"), 3, ratio=True, max_gap=2, seconds=1)
 
 
 class Explores(FromTotals):
@@ -146,7 +167,8 @@ class Explores(FromTotals):
 @pytest.mark.parametrize("learner", ["majority", "halving", Explores])
 def test_an_unbounded_ratio_comes_with_its_sequence(learner):
     found = exploit(learner, 3, ratio=True)
-    assert (found.value, found.exact, found.as_dict()["value"]) == (math.inf, True, None)
+    assert (found.value, found.as_dict()["value"]) == (math.inf, None)
+    assert found.exact == (learner is not Explores)  # which reads gaps that never come back
     match = play_rows(learner, found.prefix + 500 * found.cycle, "binary", "advice")
     assert match.best_expert_loss <= 1 and match.paid[-100:].sum() > 1
 

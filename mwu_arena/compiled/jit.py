@@ -20,7 +20,8 @@ def helper(function: Function) -> Function:
     """Let compiled code call a function, inlined. From Python it stays plain Python."""
     vars(function)["jitable"] = True  # travels with a pickled copy, which must be registered again
     if function not in _registered:
-        _registered.add(register_jitable(**INLINED)(function))
+        options = vars(function).get("jit_options", dict)()
+        _registered.add(register_jitable(**INLINED, **options)(function))
     return function
 
 

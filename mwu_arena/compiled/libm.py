@@ -38,7 +38,7 @@ def _from_c(name: str, like: np.ufunc) -> Callable[..., Number]:
     return function
 
 
-_exp, _log, pow = _from_c("exp", np.exp), _from_c("log", np.log), _from_c("pow", np.power)
+c_exp, c_log, pow = _from_c("exp", np.exp), _from_c("log", np.log), _from_c("pow", np.power)
 expm1, log1p = _from_c("expm1", np.expm1), _from_c("log1p", np.log1p)
 tanh = _from_c("tanh", np.tanh)
 
@@ -46,13 +46,13 @@ tanh = _from_c("tanh", np.tanh)
 @helper
 def exp(x: Number) -> Number:
     usual = (abs(x) < 680.0) | (x < -746.0)
-    return where(usual, scalars.exp(x), _exp(x)) if anywhere(~usual) else scalars.exp(x)
+    return where(usual, scalars.exp(x), c_exp(x)) if anywhere(~usual) else scalars.exp(x)
 
 
 @helper
 def log(x: Number) -> Number:
     usual = (x > 1e-300) & (x < 1e300)
-    return where(usual, scalars.log(x), _log(x)) if anywhere(~usual) else scalars.log(x)
+    return where(usual, scalars.log(x), c_log(x)) if anywhere(~usual) else scalars.log(x)
 
 
 @helper

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -76,8 +77,6 @@ def _read(context: Any, builder: Any, owner: Object, value: Any, name: str) -> A
 @lower_setattr_generic(Object)
 def _write(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
     (owner, kind), (target, new) = signature.args, values
-    if getattr(new, "opname", "") in ("fptosi", "fptoui", "fcmp"):  # Numba has just cut it to fit
-        raise TypeError(f"self.{name} is no float at first; set it to a float in start")
     place = _place(context, builder, owner, target, name)
     context.nrt.incref(builder, kind, new)
     context.nrt.decref(builder, kind, builder.load(place))
@@ -152,6 +151,20 @@ def generator_words(generator: Any) -> list[int]:
     state = generator.bit_generator.state
     halves = (divmod(state["state"][it], 2**64)[::-1] for it in ("state", "inc"))
     return [*(word for pair in halves for word in pair), state["has_uint32"], state["uinteger"]]
+
+
+def generator_from(words: Any) -> np.random.Generator:
+    """The inverse of `generator_words`."""
+    low, high, step_low, step_high, has_half, half = map(int, words)
+    state = {"state": high << 64 | low, "inc": step_high << 64 | step_low}
+    bits = np.random.PCG64(0)
+    bits.state = {
+        "bit_generator": "PCG64",
+        "state": state,
+        "has_uint32": has_half,
+        "uinteger": half,
+    }
+    return np.random.Generator(bits)
 
 
 @intrinsic

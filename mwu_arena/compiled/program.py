@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numba import types
@@ -30,6 +30,17 @@ class ReadOnly(NamedTuple):
 Value = Slot | ReadOnly | int | NDArray[Any]
 
 
+class Audit(Protocol):
+    """Looks at some of the runs of a step, from Python. The others cost nothing."""
+
+    unwatched: int  # how many runs may pass before the next that it looks at
+
+    def before(self) -> None: ...
+    def after(self) -> None: ...
+    def follow_match(self) -> None:
+        """A match begins whose result matters most."""
+
+
 @dataclass(frozen=True)
 class Step:
     """A kernel with its arguments, a Python function, or both.
@@ -45,6 +56,7 @@ class Step:
     checked: bool = False  # whether the kernel needs bounds checks
     optional: bool = False  # whether a program has it only on request
     clock: Slot | None = None  # a round of its own, by which the step skips lanes that are over
+    audit: Audit | None = None
 
 
 @compiled
@@ -109,8 +121,33 @@ class Program:
         """Run all the steps, `times` times over."""
         if not self._address:
             self._link()
-        size, done = self._size, 0
-        goal = times * size
+        if not self._audits:
+            self._run(0, times * self._size)
+            return
+        while times:
+            unwatched = min(times, *[audit.unwatched for _, audit in self._audits])
+            for _, audit in self._audits:
+                audit.unwatched -= unwatched
+            if unwatched:
+                self._run(0, unwatched * self._size)
+            else:
+                self._run_watched()
+            times -= unwatched or 1
+
+    def _run_watched(self) -> None:
+        done = 0
+        for position, audit in self._audits:
+            if audit.unwatched:
+                audit.unwatched -= 1
+                continue
+            self._run(done, position)
+            audit.before()
+            self._run(position, done := position + 1)
+            audit.after()
+        self._run(done, self._size)
+
+    def _run(self, done: int, goal: int) -> None:
+        size = self._size
         while True:
             try:
                 done = self._execute(self._address, size, done, goal)
@@ -130,12 +167,13 @@ class Program:
         self._in_registers = all(step.kernel for step in self._steps)
         self._calls: list[tuple[Any, int, NDArray[np.int64]]] = []  # a step, its code and header
         # Kernels that never need Python run tile by tile; any other step sees all lanes at once.
-        for tiled, steps in groupby(self._steps, lambda step: step.python is None):
+        for tiled, steps in groupby(self._steps, lambda step: not (step.python or step.audit)):
             tile = _TILE if tiled else self._lanes
             group = [(step, *self._compile(step, tile)) for step in steps]
             for index in range(-(-self._lanes // tile)):
                 self._calls += [(step, code, headers[index]) for step, code, headers in group]
         self._size = len(self._calls)
+        self._audits = [(at, it.audit) for at, (it, *_) in enumerate(self._calls) if it.audit]
         words = [word for _, code, header in self._calls for word in (code, header.ctypes.data)]
         self._table = np.array([*words, 0], np.int64)  # the last word tells the step in progress
         self._execute = _executor()

@@ -1,16 +1,21 @@
 """The numbers of a trace. An operation on them writes one line of a SIMD kernel."""
 
+import inspect
 import math
+import os
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from .unlike import placed
+
 _MOST_LINES = 700  # beyond this, compiling takes longer than most matches
 # Each kind holds those before it: a bool; a whole number that a float holds exactly; a product of
 # whole numbers, which it may not; a float.
 KINDS = "biwf"
+_OWN_FOLDERS = tuple(os.path.dirname(it) + os.sep for it in (__file__, np.__file__))
 _EXAMPLES = {"b": True, "i": 1, "w": 1, "f": 1.0}
 
 
@@ -31,6 +36,9 @@ class Trace:
     quick_powers: bool
     lines: dict[str, str] = field(default_factory=dict)  # the variable for each expression
     decided: dict[Term, bool] = field(default_factory=dict)  # the branches taken on this path
+    # For a variable whose last bits are not NumPy's: a slower expression whose bits are.
+    careful: dict[str, str] = field(default_factory=dict)
+    refusals: dict[str, str] = field(default_factory=dict)  # the cause, for each condition
 
 
 current: ContextVar[Trace] = ContextVar("trace")
@@ -41,6 +49,32 @@ def line(template: str, kind: str, *operands: Term) -> Term:
     if len(lines) > _MOST_LINES:
         raise Untraceable("too long")
     return Term(lines.setdefault(expression, f"v{len(lines)}"), kind)
+
+
+def with_careful_form(term: Term, expression: str) -> Term:
+    current.get().careful[term.code] = expression
+    return term
+
+
+def users_line() -> tuple[str, int]:
+    """The line of the method that is being traced."""
+    frame: Any = inspect.currentframe()
+    while frame.f_back and frame.f_code.co_filename.startswith(_OWN_FOLDERS):
+        frame = frame.f_back
+    return frame.f_code.co_filename, frame.f_lineno
+
+
+def refuse_if(condition: str, cause: str, place: str | None = None) -> None:
+    """Stop a match that takes the present path and meets the condition."""
+    trace = current.get()
+    path = [it.code if taken else f"~{it.code}" for it, taken in trace.decided.items()]
+    text = f"{cause} ({place})" if place else placed(cause, *users_line())
+    trace.refusals.setdefault(" & ".join([f"({condition})", *path]), text)
+
+
+def require_exact(term: Term, place: str | None = None) -> None:
+    if term.kind in "iw" and term.constant is None:
+        refuse_if(f"abs({term.code}) >= {2.0**53}", "a whole number passes 2**53", place)
 
 
 def literal(value: Any) -> Term:
@@ -131,6 +165,8 @@ def applied(ufunc: np.ufunc, *terms: Term) -> Term:
         return line(_LOGICAL[ufunc], "b", *map(truth, terms))
     numbers = [widened(it, "f") for it in terms]
     if ufunc in _COMPARISONS:
+        if widest(*terms) == "w" and all(it.constant is None for it in terms):
+            require_exact(terms[0])
         return line(f"{{}} {_COMPARISONS[ufunc]} {{}}", "b", *numbers)
     if widest(*terms) == "b":  # True + True is 2 in Python, and True in NumPy
         raise Untraceable("arithmetic on bools alone")
@@ -143,14 +179,30 @@ def applied(ufunc: np.ufunc, *terms: Term) -> Term:
     divides = ufunc in (np.floor_divide, np.remainder)
     if ufunc not in _OF_NUMBERS or (divides and not (kind == "i" and (terms[1].constant or 0) > 0)):
         raise Untraceable(ufunc.__name__)
+    if divides:
+        require_exact(terms[0])
     result = line(_OF_NUMBERS[ufunc], kind, *numbers)
+    if ufunc in (np.exp, np.log):
+        return with_careful_form(result, f"libm.c_{ufunc.__name__}({numbers[0].code})")
     return replace(result, below=terms[1].constant or 0) if ufunc is np.remainder else result
 
 
 def _power(kind: str, base: Term, exponent: Term) -> Term:
+    careful = f"libm.pow({base.code}, {exponent.code})"
     if exponent.constant in _POWERS:
-        return line(_POWERS[exponent.constant], kind, base)
+        result = line(_POWERS[exponent.constant], kind, base)
+        return with_careful_form(result, careful) if exponent.constant == 3 else result
     if kind != "f" or not current.get().quick_powers:
         return line("libm.pow({}, {})", kind, base, exponent)
     log2_base = line(f"libm.log({{}}) * {1 / math.log(2)}", kind, base)
-    return line("libm.quick_pow({}, {}, {})", kind, base, exponent, log2_base)
+    result = line("libm.quick_pow({}, {}, {})", kind, base, exponent, log2_base)
+    return with_careful_form(result, careful)
+
+
+def in_numpys_order(codes: list[str]) -> str:
+    """The sum of 8 to 128 numbers as NumPy adds them: in eight running sums, and then the rest."""
+    whole = len(codes) // 8 * 8
+    sums = [f"({' + '.join(codes[start:whole:8])})" for start in range(8)]
+    return " + ".join(
+        ["((({} + {}) + ({} + {})) + (({} + {}) + ({} + {})))".format(*sums), *codes[whole:]]
+    )

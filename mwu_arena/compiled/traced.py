@@ -10,7 +10,26 @@ from typing import Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from .terms import Term, Untraceable, applied, choice, current, literal, truth, widened, widest
+from .terms import (
+    Term,
+    Untraceable,
+    applied,
+    choice,
+    current,
+    in_numpys_order,
+    literal,
+    refuse_if,
+    truth,
+    widened,
+    widest,
+    with_careful_form,
+)
+from .unlike import DIVIDES_BY_ZERO, INVERTS_A_BOOL
+
+# Python's operators, which give one of its own numbers for two of them.
+_OPERATORS = {np.add, np.subtract, np.multiply, np.divide, np.floor_divide, np.remainder, np.power}
+_OPERATORS |= {np.negative, np.absolute, np.less, np.less_equal, np.greater, np.greater_equal}
+_OPERATORS |= {np.equal, np.not_equal}
 
 
 class Branch(BaseException):
@@ -19,6 +38,15 @@ class Branch(BaseException):
 
 def _each(function: Callable[..., Term], *arrays: Any) -> "Traced":
     return Traced(np.frompyfunc(function, len(arrays), 1)(*(lifted(it).cells for it in arrays)))
+
+
+def _is_native(value: Any) -> bool:
+    return value.native if isinstance(value, Traced) else type(value) in (bool, int, float)
+
+
+def _as_native(value: "Traced", native: bool = True) -> "Traced":
+    value.native = native
+    return value
 
 
 def lifted(value: Any) -> "Traced":
@@ -34,6 +62,8 @@ def lifted(value: Any) -> "Traced":
 
 class Traced(NDArrayOperatorsMixin):
     """NumPy itself indexes, broadcasts and reduces the `cells`, an array of objects."""
+
+    native = False  # whether it is one of Python's own numbers
 
     def __init__(self, cells: Any) -> None:
         self.cells = np.asarray(cells, object)
@@ -85,6 +115,12 @@ class Traced(NDArrayOperatorsMixin):
         if method != "__call__" or options:
             raise Untraceable(f"{ufunc.__name__}.{method}")
         result = _dot(*inputs) if ufunc is np.matmul else _each(partial(applied, ufunc), *inputs)
+        if all(map(_is_native, inputs)):
+            last, result.native = lifted(inputs[-1]).cells.item(), ufunc in _OPERATORS
+            if ufunc is np.divide and not last.constant:
+                refuse_if(f"{widened(last, 'f').code} == 0.0", DIVIDES_BY_ZERO)
+            if ufunc is np.invert:
+                raise Untraceable(INVERTS_A_BOOL)
         if out is None or not out[0].ndim:  # `+=` leaves a number as it was
             return result
         out[0][...] = result
@@ -97,7 +133,10 @@ class Traced(NDArrayOperatorsMixin):
         return Traced(join.reduce(cells.ravel()) if axis is None else join.reduce(cells, axis))
 
     def sum(self, axis: int | None = None) -> "Traced":
-        return self._reduced(np.add, axis)
+        total, codes = self._reduced(np.add, axis), [it.code for it in self.cells.flat]
+        if not total.ndim and widest(*self.cells.flat) == "f" and 8 <= self.size <= 128:
+            with_careful_form(total.cells.item(), in_numpys_order(codes))
+        return total
 
     def prod(self, axis: int | None = None) -> "Traced":
         return self._reduced(np.multiply, axis)
@@ -226,10 +265,10 @@ def stand_ins() -> dict[int, Any]:
         np.dot: _dot,
         np.clip: lambda x, low, high: np.minimum(np.maximum(x, low), high),
         np.array: _method("copy"),
-        np.asarray: lambda x: lifted(x),
-        float: lambda x: x.astype(float),
-        max: lambda a, b: _where(b > a, b, a),
-        min: lambda a, b: _where(b < a, b, a),
+        np.asarray: lambda x: lifted(x) if lifted(x).ndim else x.copy(),
+        float: lambda x: _as_native(x.astype(float)),
+        max: lambda a, b: _as_native(_where(b > a, b, a), _is_native(a) and _is_native(b)),
+        min: lambda a, b: _as_native(_where(b < a, b, a), _is_native(a) and _is_native(b)),
     }
     others: dict[int, Any] = {id(it): _on_terms(it, other) for it, other in on_terms.items()}
     others |= {id(it): _filled(it) for it in (np.zeros, np.ones, np.zeros_like, np.ones_like)}

@@ -7,6 +7,7 @@ attribute that the method has rebound.
 import builtins
 import inspect
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from types import BuiltinFunctionType, CellType, FunctionType, ModuleType
 from typing import Any
 
@@ -17,6 +18,8 @@ from numpy.typing import NDArray
 from .bytecode import fingerprint, is_users, names_in, stores, users_code
 from .jit import helper
 from .objects import GENERATOR, Object, constructor, generator_at, pointer, release
+from .semantics import Attributes, pipeline
+from .unlike import Unlike, link_of
 
 Arrays = Mapping[str, NDArray[Any]]
 _CONSTANTS = (int, float, complex, str, type(None), np.generic)
@@ -100,6 +103,48 @@ def _put(move: Any, out: Any) -> None:
         out[index] = value
 
 
+@helper
+def _is_same(one: Any, other: Any) -> bool:
+    return bool(one.ctypes.data == other.ctypes.data and one.shape == other.shape)
+
+
+@helper
+def _overlap(one: Any, other: Any) -> bool:
+    start, other_start = one.ctypes.data, other.ctypes.data
+    return bool(start < other_start + other.nbytes and other_start < start + one.nbytes)
+
+
+def _options(attributes: Attributes) -> dict[str, Any]:
+    return {"pipeline_class": pipeline(attributes)}
+
+
+def _as_in_python(attributes: Attributes, function: Any) -> Any:
+    vars(function)["jit_options"] = partial(_options, attributes)
+    return helper(function)
+
+
+def _aliasing(state: Arrays, places: Mapping[str, str]) -> tuple[list[str], list[str]]:
+    """Lines that make one array of those that were one, and lines that note which are one now.
+
+    `places` says where each attribute is rebound.
+    """
+    before, after, names = [], [], list(state)
+    linked = [name for name in names if state[name].ndim and link_of(name) in state]
+    for position, name in enumerate(linked):
+        link = f"self.{link_of(name)}"
+        after.append(f"{link} = min({link}, 0)")
+        for other in (it for it in linked[:position] if state[it].dtype == state[name].dtype):
+            pair, number = f"self.{name}, self.{other}", names.index(other) + 1
+            both_set = f"{link} == 0 and self.{link_of(other)} >= 0"
+            if state[other].shape == state[name].shape:
+                before.append(f"if {link} == {number}: self.{name} = self.{other}")
+                after.append(f"if {both_set} and _is_same({pair}): {link} = {number}")
+            if place := places.get(name) or places.get(other):
+                cause = f"self.{name} and self.{other} share a part of an array; copy it ({place})"
+                after.append(f"if {both_set} and _overlap({pair}): raise Unlike({cause!r})")
+    return before, after
+
+
 def as_kernel(
     owner: type,
     name: str,
@@ -107,6 +152,7 @@ def as_kernel(
     constants: Mapping[str, Any],
     view: Arrays,
     writes: bool,
+    attributes: Attributes,
 ) -> Callable[..., Any]:
     """The kernel (own, game[, out]) for a method. `state` and `view` hold examples.
 
@@ -114,9 +160,18 @@ def as_kernel(
     each array of `constants`, and perhaps the block `rng`.
     """
     methods = methods_reached(owner, name)
-    names, rebound = names_used(*methods.values()), dict(stores(methods.values())).keys() & state
+    places = dict(stores(methods.values()))
+    names, rebound = names_used(*methods.values()), places.keys() & state
+    # An array that this move does not name changes too, if it is one with an array that it does.
+    linked = {key for key, like in state.items() if like.ndim and link_of(key) in state}
+    if linked & names:
+        names, rebound = names | linked, rebound | linked
+    links = {link_of(key) for key in names} & state.keys()
+    names, rebound = names | links, rebound | links
+    joining, noting = _aliasing(state, places) if linked & names else ([], [])
     scope: dict[str, Any] = {"__name__": __name__, "np": np, "carray": numba.carray}
     scope |= {it.__name__: it for it in (pointer, release, generator_at, _copy, _put)}
+    scope |= {it.__name__: it for it in (_is_same, _overlap, Unlike)}
     lines, kinds, seen = ["self, view = new_self(), new_view()"], {}, {}
 
     def array_in(block: str, like: NDArray[Any]) -> str:
@@ -145,17 +200,28 @@ def as_kernel(
             ]
         else:
             lines.append(f"view.{key} = {type(like.item()).__name__}(game.{key})")
-    lines.append("_put(method(self, view), out)" if writes else "method(self, view)")
+    lines += [
+        *joining,
+        "_put(method(self, view), out)" if writes else "method(self, view)",
+        *noting,
+    ]
     arrays = sorted(key for key in rebound if state[key].ndim)
     if len(arrays) > 1:  # one may now be another's old array, which is about to be overwritten
-        lines += [f"self.{key} = self.{key}.copy()" for key in arrays]
+        lines += [
+            f"if not _is_same(self.{key}, home_{key}): self.{key} = self.{key}.copy()"
+            for key in arrays
+        ]
     lines += [f"_copy(self.{key}, home_{key})" for key in arrays]
     lines += [f"home_{key}[0] = self.{key}" for key in sorted(rebound - set(arrays))]
     lines.append("release(self), release(view)")
 
     copies: dict[int, Any] = {}
-    methods = {key: rebuilt(method, [], copies, helper) for key, method in methods.items()}
-    kind = Object(f"self {[fingerprint(it) for it in methods.values()]}", kinds)
+    finish = partial(_as_in_python, attributes)
+    methods = {key: rebuilt(method, [], copies, finish) for key, method in methods.items()}
+    # Messages in the compiled code name its lines.
+    lines_of = [(it.__code__.co_filename, [*it.__code__.co_lines()]) for it in copies.values()]
+    code = [fingerprint(it, attributes, lines_of) for it in methods.values()]
+    kind = Object(f"self {code}", kinds)
     for key, method in methods.items():
         if key in names:
             kind.define(key, method)

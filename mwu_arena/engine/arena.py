@@ -94,6 +94,9 @@ class Arena:
         """Start these repeats for a block that plays them, and then check their totals."""
         with self.seeded(seed, repeats[0]):
             self.reset([seed], repeats)
+            for step in (it for _, steps in self.round.phases for it in steps):
+                if step.audit and repeats[0] == 0:  # the repeat that witnesses and plots show
+                    step.audit.follow_match()
             yield
         self.require_possible()
 

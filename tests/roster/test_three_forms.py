@@ -125,15 +125,15 @@ class GlobalCoins(Readme):
         return weights + np.random.random(game.experts)
 
 
-class LateFraction(Readme):
+class LateWord(Readme):
     count = 0
 
     def learn(self, game):
         if game.round > 999:
-            self.count += 0.5
+            self.count = "many"
 
 
-@pytest.mark.parametrize("learner", sweep([UsesADict, GlobalCoins, LateFraction], [UsesADict]))
+@pytest.mark.parametrize("learner", sweep([UsesADict, GlobalCoins, LateWord], [UsesADict]))
 def test_what_differs_or_does_not_compile_is_an_error_with_its_line(learner):
     method = vars(learner).get("weigh") or learner.learn
     line = method.__code__.co_firstlineno + 2

@@ -12,7 +12,7 @@ from roster_tools import sweep
 from mwu_arena import Adversary, Game, Learner, make_adversary, make_learner, play
 from mwu_arena.compiled.memory import Memory
 from mwu_arena.compiled.program import Program, Step
-from mwu_arena.compiled.tracing import as_simd_kernel
+from mwu_arena.compiled.tracing import as_simd_kernels, traced
 from mwu_arena.engine.arena import Arena
 from mwu_arena.engine.seats.forms import TracedForm
 
@@ -181,7 +181,8 @@ class Functions:
 
 @pytest.fixture(scope="module")
 def functions():
-    kernel = as_simd_kernel(Functions, "all", {}, {}, {"totals": np.zeros(2)}, {}, {}, 7, True)
+    tracing = traced(Functions, "all", {}, {}, {"totals": np.zeros(2)}, {}, {}, 7, True)
+    kernel = as_simd_kernels({"all": tracing})["all"]
     memory = Memory(8)
     totals, out = memory.slot(rows=2), memory.slot(rows=7)
     return Program([Step(kernel, [{}, {"totals": totals}, out])], memory.slot(), 1), totals, out

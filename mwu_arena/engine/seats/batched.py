@@ -5,29 +5,31 @@ a batch and a search can save and load them.
 """
 
 import copy
-import sys
-from collections import deque
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+import dis
+import inspect
+import math
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
+from itertools import combinations
 from typing import Any
 
-import cloudpickle
 import numpy as np
 from numpy.typing import NDArray
 
-from ...compiled.bytecode import mentions, stores, users_code
+from ...compiled.bytecode import is_built_in, is_users, mentions, stores, users_code
 from ...compiled.diagnosis import brief
-from ...compiled.memory import Block, Memory, Slot
+from ...compiled.memory import Memory, Slot
 from ...compiled.program import ReadOnly, Step, Value
 from ...errors import PlayerError
 from ...game import Game
 from ...state import FIELDS, not_visible
 from .base import PlayerSeat, put
+from .holdings import WITHOUT_VALUES, Attribute, Form, Lanes, Shape, Watch, form_of, kind_of
 from .rehearsal import rehearsal
 from .starting import has_drawn
 
-Lanes = NDArray[np.intp]
+Ask = partial[Any]  # has a player make a move in some lanes
+_MOST_SHAPES = 4  # an array that takes more in a trial game is one that grows
 
 
 class BatchView:
@@ -64,17 +66,14 @@ class BatchGenerator:
         )
 
 
-@dataclass
-class _Attribute:
-    """Something on `self` that the moves change."""
-
-    values: Block
-    is_set: Slot  # 0 while it is still as `start` left it
-    per_match: bool  # whether its first axis is the matches
-    library: str  # of its arrays
+class _Unkept(Exception):
+    """A move has left something in the attribute `args[0]` that no slot can hold."""
 
 
 class BatchedSeat(PlayerSeat):
+    """If the moves change what slots cannot hold, such as a list, it has to play `apart`: each
+    match then has a player of its own, for which it is a batch of one."""
+
     compiled = False
 
     def sit(self, game: Game, memory: Memory) -> None:
@@ -84,38 +83,77 @@ class BatchedSeat(PlayerSeat):
             raise PlayerError(f"{self}: start serves all matches, so draw from self.rng in a move")
         code = users_code(type(player), ("start", "__init__"))
         self.copies = [player] * memory.lanes * mentions(code, {"rng"})  # for their generators
-        self.as_started = dict(vars(player))
-        # An axis is that of the matches if it follows their number.
-        (few, changed), (many, _) = (self._rehearse(matches) for matches in (11, 13))
-        self.state: dict[str, _Attribute] = {}
-        for name in sorted(changed | (dict(stores(code)).keys() & few.keys())):
-            try:
-                array, other = np.asarray(few[name]), np.asarray(many[name])
-                per_match = (array.shape[:1], other.shape[:1]) == ((11,), (13,))
-                if (
-                    array.dtype.kind not in "fiub"
-                    or array.shape[per_match:] != other.shape[per_match:]
-                    or isinstance(few[name], list)
-                ):
-                    raise ValueError
-            except (ValueError, TypeError, RuntimeError):
-                raise PlayerError(
-                    f"{self}: its moves change self.{name}, which must be a number or an array "
-                    "of fixed size, with any matches on its first axis"
-                ) from None
-            block = memory.block(np.zeros(array.shape[per_match:], array.dtype))
-            library = type(few[name]).__module__.partition(".")[0]
-            self.state[name] = _Attribute(block, memory.slot(), per_match, library)
-            self.slots |= {name: block, f"{name} is set": self.state[name].is_set}
-        for name, value in vars(player).items():
-            if isinstance(value, np.ndarray) and name not in self.state:
-                value.setflags(write=False)  # all matches share it
+        self.as_started = {name: it for name, it in vars(player).items() if name != "rng"}
+        self.state: dict[str, Attribute] = {}
+        self._per_match: dict[tuple[Any, ...], bool] = {}  # of the shapes that may be either
+        functions = [it for it in code if inspect.isfunction(it) and is_users(it)]
+        constants = (it for function in functions for it in function.__code__.co_consts)
+        self._texts = sorted({it for it in constants if type(it) is str})  # kept by their index
+        names = self._may_change(functions)
+        try:
+            shapes, self.apart = self._shapes(names), False
+        except _Unkept:
+            shapes, self.apart, self.copies = {}, True, [player] * memory.lanes
+        for name, seen in shapes.items():
+            known = list(dict.fromkeys([*seen, (), (1,), (game.experts,)]))
+            values = memory.slot(rows=max(map(math.prod, known)))
+            self.state[name] = Attribute(memory.slot(), values, known)
+            self.slots |= {name: values, f"form of {name}": self.state[name].form}
+        self._watch = self._watch_over(player, self.state)
 
-    def _rehearse(self, matches: int) -> tuple[dict[str, Any], set[str]]:
-        """What a player holds after a short game, and the names of what that changed."""
+    def started(self, key: int) -> Any:
+        try:
+            return super().started(key)
+        except PlayerError as error:
+            if getattr(error.__cause__, "name", None) != "matches":
+                raise
+            raise PlayerError(
+                f"{self}: start serves batches of every size, so it has no game.matches; set up "
+                "one match's state, such as np.zeros(game.experts), and broadcast it in a move"
+            ) from error.__cause__
+
+    def _may_change(self, functions: list[Any]) -> set[str]:
+        """The attributes that a move assigns, or could change in place, in however late a round."""
+        steps = [step for it in functions for step in dis.get_instructions(it)]
+        in_place = any(it.opname in ("STORE_SUBSCR", "STORE_SLICE") for it in steps) or any(
+            it.opname == "BINARY_OP" and it.argrepr.endswith("=") for it in steps
+        )
+        arrays = {
+            name
+            for name, it in self.as_started.items()
+            if kind_of(it) == "torch" or (kind_of(it) == "numpy" and it.flags.writeable)
+            if in_place or math.prod(it.shape) <= self.game.experts
+        }
+        return arrays | dict(stores(functions)).keys()
+
+    def _watch_over(self, player: Any, kept: Collection[str]) -> Watch:
+        """Over all that the matches share. Our own players keep a model's state in an array."""
+        held = {} if is_built_in(type(player)) else vars(player)
+        return Watch(
+            {k: it for k, it in held.items() if k != "rng" and (k not in kept or not kind_of(it))}
+        )
+
+    def _shapes(self, names: set[str]) -> dict[str, list[Shape]]:
+        """The attributes to keep, and the shapes that each has in one match of a trial game."""
+        # An axis is that of the matches if it follows their number.
+        few, many = (self._rehearse(matches, names) for matches in (11, 13))
+        shapes: dict[str, list[Shape]] = {name: [] for name in sorted({*names, *few, *many})}
+        for name, seen in few.items():
+            for shape in seen:
+                per_match = shape[:1] == (11,) and (13, *shape[1:]) in many.get(name, ())
+                shapes[name].append(shape[per_match:])
+                if not per_match and shape not in many.get(name, ()):
+                    raise _Unkept(name)
+            if len(seen) > _MOST_SHAPES:
+                raise _Unkept(name)
+        return shapes
+
+    def _rehearse(self, matches: int, names: set[str]) -> dict[str, list[Shape]]:
+        """The shapes that a short game gives to these attributes, and to others that it sets."""
         player = self.started(0)
         player.rng = BatchGenerator([np.random.default_rng(0)] * matches)
-        before = _digests(player)
+        first, watch = dict(vars(player)), self._watch_over(player, names)
+        shapes: dict[str, dict[Shape, None]] = {}
         for move, fields in rehearsal(self, matches):
             try:
                 getattr(player, self.moves[move])(BatchView(self.game, fields.__getitem__, matches))
@@ -125,9 +163,20 @@ class BatchedSeat(PlayerSeat):
                 raise PlayerError(
                     f"{self}, in a trial game of {matches} matches: {cause}"
                 ) from error
-        return vars(player), {
-            name for name, it in _digests(player).items() if before.get(name) != it
-        }
+            held = vars(player)
+            changed = {k: it for k, it in held.items() if it is not first.get(k)}
+            arrays = {k: it for k, it in held.items() if k in names and kind_of(it)} | changed
+            _aliases(arrays)
+            for name, value in arrays.items():
+                if not (value is None or kind_of(value) or self._is_text(value)):
+                    raise _Unkept(name)
+                shapes.setdefault(name, {})[tuple(np.shape(value))] = None
+        if culprit := watch.changed():
+            raise _Unkept(culprit)
+        return {name: list(it) for name, it in shapes.items()}
+
+    def _is_text(self, value: Any) -> bool:
+        return type(value) is str and value in self._texts
 
     def steps(self, move: str, sees: Mapping[str, Value], out: Slot | None = None) -> list[Step]:
         slots = {name: it.slot for name, it in sees.items() if isinstance(it, ReadOnly)}
@@ -137,76 +186,155 @@ class BatchedSeat(PlayerSeat):
         return [Step(python=play)]
 
     def _play(self, move: str, slots: dict[str, Slot], out: Slot | None) -> None:
-        lanes = np.flatnonzero(slots["round"].values < self.record.horizon)
-        if not self.state:
-            if len(lanes):
-                self._call(move, slots, out, lanes)
-            return
-        # Matches share a call if they agree on all the state that is not kept for each.
-        common = [it.is_set.values[lanes] for it in self.state.values()]
-        common += [
-            row
-            for it in self.state.values()
-            if not it.per_match
-            for row in it.values.values[:, lanes]
-        ]
-        words = np.array(common).view(np.uint64)
-        if (words == words[:, :1]).all():
-            batches = [lanes] if len(lanes) else []
-        else:
-            groups = np.unique(words, axis=1, return_inverse=True)[1].ravel()
-            batches = [lanes[groups == group] for group in range(groups.max() + 1)]
-        for batch in batches:
-            self._call(move, slots, out, batch)
+        for lanes in self._batches(np.flatnonzero(slots["round"].values < self.record.horizon)):
+            ask = partial(self._ask, move, slots)
+            try:
+                answer = self._ask_apart(ask, lanes) if self.apart else self._ask_all(ask, lanes)
+            except _Unkept as error:
+                (name,) = error.args
+                place = dict(stores([type(self.player)])).get(name)
+                what = f"self.{name} ({place})" if place else f"self.{name}"
+                raise PlayerError(
+                    f"{self._place(lanes[0])}: {move} changed {what}, which batched matches "
+                    "cannot keep apart; use a number or an array of its own and of fixed size, "
+                    "or remove batched = True"
+                ) from None
+            if out is not None:
+                moves = np.empty(
+                    (len(lanes),) if move == "reveal" else (len(lanes), len(out.values))
+                )
+                try:
+                    put(moves, answer)
+                except ValueError as error:
+                    raise self.illegal(move, str(error), lanes[0]) from None
+                out.values[:, lanes] = moves.T
 
-    def _call(self, move: str, slots: dict[str, Slot], out: Slot | None, lanes: Lanes) -> None:
+    def _batches(self, lanes: Lanes) -> list[Lanes]:
+        """Matches share a call if they agree on all the state that is not kept for each."""
+        if self.apart or len(lanes) < 2:
+            return list(lanes[:, None])
+        common = []
+        for it in self.state.values():
+            common.append(forms := it.form.values.take(lanes)[None])
+            numbers = forms[0, :1] if (forms == forms[0, 0]).all() else np.unique(forms)
+            if shared := [number for number in numbers if not form_of(number).per_match]:
+                values = it.values.values.take(lanes, axis=1)
+                common.append(
+                    values if len(numbers) == 1 else np.where(np.isin(forms, shared), values, 0.0)
+                )
+        words = np.concatenate(common).view(np.uint64) if common else np.zeros((0, len(lanes)))
+        if (words == words[:, :1]).all():
+            return [lanes]
+        groups = np.unique(words, axis=1, return_inverse=True)[1].ravel()
+        return [lanes[groups == group] for group in range(groups.max() + 1)]
+
+    def _ask(self, move: str, slots: dict[str, Slot], player: Any, lanes: Lanes) -> Any:
         def read(name: str) -> NDArray[Any]:
             self.profile.reads.add((move, name))
             return slots[name].values.take(lanes, axis=-1).T
 
-        player = self.player
-        for name, it in self.state.items():
-            if it.is_set.values[lanes[0]]:
-                value = it.values.typed[lanes if it.per_match else lanes[:1]]
-                setattr(player, name, _in_library(value if it.per_match else value[0], it.library))
-            elif name in self.as_started:
-                setattr(player, name, copy.deepcopy(self.as_started[name]))
-            else:
-                vars(player).pop(name, None)
-        if self.copies:
-            player.rng = BatchGenerator([self.copies[lane].rng for lane in lanes])
         try:
-            answer = getattr(player, self.moves[move])(BatchView(self.game, read, len(lanes)))
-            for name, it in self.state.items():
-                if (value := vars(player).get(name)) is not None:
-                    it.values.typed[lanes], it.is_set.values[lanes] = np.asarray(value), 1.0
+            return getattr(player, self.moves[move])(BatchView(self.game, read, len(lanes)))
         except (Exception, SystemExit) as error:
             raise self.raised(move, error, lanes[0]) from error
-        if out is not None:
-            moves = np.empty((len(lanes),) if move == "reveal" else (len(lanes), len(out.values)))
-            try:
-                put(moves, answer)
-            except ValueError as error:
-                raise self.illegal(move, str(error), lanes[0]) from None
-            out.values[:, lanes] = moves.T
+
+    def _ask_apart(self, ask: Ask, lanes: Lanes) -> Any:
+        player = self.copies[lanes[0]]
+        coins, player.rng = player.rng, BatchGenerator([player.rng])  # type: ignore[assignment]
+        try:
+            return ask(player, lanes)
+        finally:
+            player.rng = coins
+
+    def _ask_all(self, ask: Ask, lanes: Lanes) -> Any:
+        player = self._loaded(lanes)
+        if self.copies:
+            player.rng = BatchGenerator([self.copies[lane].rng for lane in lanes])
+        answer, held = ask(player, lanes), vars(player)
+        for name in held.keys() - self.state.keys() - {"rng"}:
+            if held[name] is not self.as_started.get(name):
+                raise _Unkept(name)
+        if culprit := self._watch.changed():
+            raise _Unkept(culprit)
+        aliases = _aliases({name: held[name] for name in self.state if name in held})
+        forms = {name: self._form(name, held, aliases, ask, lanes) for name in self.state}
+        for (name, it), form in zip(self.state.items(), forms.values(), strict=True):
+            if it.form.values[lanes[0]] != (number := form.number):
+                it.form.values[lanes], it.values.values[:, lanes] = number, 0.0
+            if form.kind not in WITHOUT_VALUES:
+                it.save(form, np.asarray(held[name]), lanes)
+        return answer
+
+    def _loaded(self, lanes: Lanes) -> Any:
+        """The player as it stands in these lanes."""
+        player, names = copy.copy(self.player), list(self.state)
+        held = vars(player)
+        copies: dict[int, Any] = {}  # so that one array stays one
+        for name, it in self.state.items():
+            form = form_of(it.form.values[lanes[0]])
+            if form.kind == "unset":
+                held.pop(name, None)
+            elif form.kind == "None":
+                held[name] = None
+            elif form.kind == "text":
+                held[name] = self._texts[form.index]
+            elif form.kind == "alias":
+                held[name] = held[names[form.index]]
+            elif form.kind != "as started":
+                held[name] = it.load(form, lanes)
+            elif kind_of(held.get(name)):
+                held[name] = copy.deepcopy(held[name], copies)
+        return player
+
+    def _form(
+        self, name: str, held: dict[str, Any], aliases: dict[str, str], ask: Ask, lanes: Lanes
+    ) -> Form:
+        if name not in held:
+            return Form("unset" if name in self.as_started else "as started")
+        if name in aliases:
+            return Form("alias", index=list(self.state).index(aliases[name]))
+        if not (kind := kind_of(value := held[name])):
+            if name in self.as_started and value is self.as_started[name]:
+                return Form("as started")
+            if value is None:
+                return Form("None")
+            if self._is_text(value):
+                return Form("text", index=self._texts.index(value))
+            raise _Unkept(name)
+        array, shapes = np.asarray(value), self.state[name].shapes
+        per_match = array.shape[:1] == (len(lanes),) and array.shape[1:] in shapes
+        if per_match and array.shape in shapes:
+            # From the same forms, a move gives an attribute of this shape the same meaning.
+            before = (it.form.values[lanes[0]] for it in self.state.values())
+            case = (ask.args[0], name, array.shape, *before)
+            if case not in self._per_match:
+                self._per_match[case] = self._follows_the_matches(name, array.shape, ask, lanes)
+            per_match = self._per_match[case]
+        if array.shape[per_match:] not in shapes:
+            raise _Unkept(name)
+        return Form(kind, array.dtype, per_match, shapes.index(array.shape[per_match:]))
+
+    def _follows_the_matches(self, name: str, shape: Shape, ask: Ask, lanes: Lanes) -> bool:
+        """Whether the first axis grows when the move is made again with one match more."""
+        more = np.append(lanes, lanes[0])
+        player = self._loaded(more)
+        player.rng = BatchGenerator(
+            [copy.deepcopy(self.copies[it].rng) for it in more] if self.copies else []
+        )
+        ask(player, more)
+        return tuple(np.shape(vars(player).get(name))) != shape
 
     def players(self) -> list[Any]:
-        return []
+        return self.copies if self.apart else []
 
 
-def _digests(player: Any) -> dict[str, bytes]:
-    """Of the numbers, arrays and containers. Other objects, such as models, are taken as fixed."""
-    held = {
-        k: np.asarray(it)
-        if hasattr(it, "__array__") and not getattr(it, "requires_grad", False)
-        else it
-        for k, it in vars(player).items()
-    }
-    kinds = (int, float, np.ndarray, list, dict, set, deque)
-    return {k: cloudpickle.dumps(it) for k, it in held.items() if isinstance(it, kinds)}
-
-
-def _in_library(value: Any, library: str) -> Any:
-    if library == "torch":
-        return sys.modules["torch"].as_tensor(value)
-    return sys.modules["jax"].numpy.asarray(value) if library.startswith("jax") else value
+def _aliases(held: dict[str, Any]) -> dict[str, str]:
+    """For each array that is the very one of an earlier attribute, that attribute."""
+    arrays = {k: it for k, it in held.items() if kind_of(it) in ("numpy", "torch")}
+    aliases: dict[str, str] = {}
+    for (first, one), (name, other) in combinations(arrays.items(), 2):
+        if one is other:
+            aliases.setdefault(name, first)
+        elif np.shares_memory(np.asarray(one), np.asarray(other)):
+            raise _Unkept(name)
+    return aliases

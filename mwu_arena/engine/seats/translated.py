@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...compiled.memory import Memory, Slot
-from ...compiled.program import Step, Value
+from ...compiled.program import ReadOnly, Step, Value
+from ...compiled.unlike import Unlike
 from ...game import Game
 from ...players import Floats, Player
+from .audit import MoveAudit, Shadow, reworded
 from .base import PlayerSeat
 from .trial import Trial
 
@@ -24,18 +26,26 @@ class TranslatedSeat(PlayerSeat):
         slots = self.form.allocate(memory)
         self.slots = {name: it for name, it in slots.items() if name in (*self.form.state, "rng")}
         self.own = slots | trial.tables
+        self.shadow = Shadow(self, self.form, self.own)
 
     def reset(self, keys: Floats, lanes: NDArray[np.int64]) -> None:
         super().reset(keys, lanes)
         for lane in lanes.tolist():
-            self.form.load(self.own, self.copies[lane], lane)
+            self.shadow.load(self.copies[lane], lane)
 
     def players(self) -> list[Player]:
         for lane, player in enumerate(self.copies):
-            for name in self.form.state:
-                value = self.form.held(self.own, name, lane)
-                setattr(player, name, value if value.ndim else value.item())
+            self.form.unload(self.own, player, lane)
         return self.copies
 
     def steps(self, move: str, sees: Mapping[str, Value], out: Slot | None = None) -> list[Step]:
-        return [self.form.step(move, self.own, sees, out, partial(self.raised, move))]
+        slots = {name: it.slot for name, it in sees.items() if isinstance(it, ReadOnly)}
+        audit, blame = MoveAudit(self.shadow, move, slots, out), partial(self._blamed, move)
+        return [self.form.step(move, self.own, sees, out, blame, audit)]
+
+    def _blamed(self, move: str, error: Exception) -> Exception:
+        if not isinstance(error, Unlike):
+            return self.raised(move, error)
+        rounds = self.record["round"].values
+        playing = rounds[rounds < self.record.horizon]
+        return reworded(self, move, error, f" in round {playing.max(initial=0) + 1:.0f}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import product
+from unittest.mock import patch
 
 import jax
 import jax.numpy as jnp
@@ -11,7 +12,9 @@ from peers import jax_on_threads
 from timing import Row, best_time
 
 import mwu_arena
+from mwu_arena.engine.batch import play_repeats
 from mwu_arena.engine.machine import cores
+from mwu_arena.engine.seats import translated
 
 REPEATS, ROUNDS, JAX_ROUNDS, PLAIN_ROUNDS = 16, 10_000_000, 50_000, 20_000
 
@@ -58,8 +61,26 @@ def per_round(learner, n: int, rounds: int) -> float:
     return 1e9 * (seconds(learner, n, rounds) - start) / (REPEATS * rounds)
 
 
+def cost_of_checks() -> Iterator[Row]:
+    """Long runs on one core, with and without the plain methods that play beside them."""
+    learner = type("Discounted", (Discounted,), {"compiled": True})()
+    adversary = mwu_arena.make_adversary("random")
+    for n, rounds, repeats in [(2, ROUNDS, 8), (16, ROUNDS, 8), (8, 10_000, 100_000)]:
+
+        def work(n=n, rounds=rounds, repeats=repeats):
+            game = mwu_arena.Game("advice", n, rounds)
+            return list(play_repeats(game, learner, adversary, 0, range(repeats)))
+
+        checked = best_time(work)
+        with patch.object(translated, "MoveAudit", return_value=None):
+            unchecked = best_time(work)
+        name = f"Discounted, compiled, n={n}, {repeats} repeats of {rounds} rounds"
+        yield Row(name, checked, "without checks", unchecked, 1 / 1.1)
+
+
 def measure() -> Iterator[Row]:
     """Costs of a round leave out what either side spends once: workers' start, and compiling."""
+    yield from cost_of_checks()
     for learner, n in product(IN_JAX, (2, 8, 16)):
         compiled = type(learner.__name__, (learner,), {"compiled": True})
         ours, plain = per_round(compiled, n, ROUNDS), per_round(learner, n, PLAIN_ROUNDS)

@@ -156,7 +156,7 @@ def generator_words(generator: Any) -> list[int]:
 def generator_from(words: Any) -> np.random.Generator:
     """The inverse of `generator_words`."""
     low, high, step_low, step_high, has_half, half = map(int, words)
-    state = {"state": high << 64 | low, "inc": step_high << 64 | step_low}
+    state: Any = {"state": high << 64 | low, "inc": step_high << 64 | step_low}
     bits = np.random.PCG64(0)
     bits.state = {
         "bit_generator": "PCG64",

@@ -14,7 +14,8 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import ir as llvm
-from numba.core import cgutils, compiler, ir, ir_utils, lowering, typed_passes, types
+from numba import types
+from numba.core import cgutils, compiler, ir, ir_utils, lowering, typed_passes
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.untyped_passes import IRProcessing
 from numba.extending import overload, register_jitable
@@ -24,8 +25,7 @@ from .unlike import DIVIDES_BY_ZERO, INVERTS_A_BOOL, TooNarrow, Unlike, link_of,
 
 _OVERFLOWS = {operator.add: "sadd", operator.sub: "ssub", operator.mul: "smul"}
 _DIVISIONS = (operator.truediv, operator.floordiv, operator.mod)
-_DECISIONS = (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)
-_DECISIONS += (operator.floordiv, operator.mod)  # type: ignore[assignment]
+_ROUNDINGS = (operator.floordiv, operator.mod)
 _TOO_LARGE = "a whole number passes 64 bits"
 _NOT_ALIKE = {
     np.argpartition: "argpartition orders its result otherwise than in NumPy",
@@ -142,10 +142,10 @@ class _Rewriter:
     def _is_optional(self, value: Any) -> bool:
         if getattr(value, "op", "") != "getattr" or value.attr not in self.optional:
             return False
-        return _part(self._definition(value.value), "index") == 0
+        return bool(_part(self._definition(value.value), "index") == 0)  # of the argument `self`
 
     def _tested_for_none(self, statement: Any) -> Any:
-        test = getattr(statement, "value", None)
+        test = _part(statement, "value")
         if _operation(statement) == "binop" and test.fn in (operator.is_, operator.is_not):
             reads = self.function._definitions[test.lhs.name]
             if self._known(test.rhs) is None and all(map(self._is_optional, reads)):
@@ -168,7 +168,7 @@ class _Rewriter:
         return self._new(ir.Expr.getattr(read.value, link_of(read.attr), self.place))
 
     def _rewrite(self, statement: Any) -> None:
-        value, operation = getattr(statement, "value", None), _operation(statement)
+        value, operation = _part(statement, "value"), _operation(statement)
         if isinstance(statement, ir.SetAttr) and statement.attr in self.optional:
             is_none = self._known(value) is None
             link = self._constant(-1 if is_none else 0)
@@ -334,7 +334,9 @@ class _GuardedLower(lowering.Lower):
                 elif isinstance(user, ir.Assign) and user.target.name not in reached:
                     kind = self.typeof(user.target.name)
                     whole = isinstance(getattr(kind, "dtype", kind), types.Integer | types.Boolean)
-                    if whole or _part(user.value, "fn") in _DECISIONS:
+                    callee = self.fndesc.typemap.get(_part(_part(user.value, "func"), "name"))
+                    rounds = getattr(callee, "typing_key", None) in (np.floor, np.ceil, np.rint)
+                    if whole or rounds or _part(user.value, "fn") in _ROUNDINGS:
                         return True
                     reached.append(user.target.name)
         return False

@@ -27,9 +27,9 @@ from .terms import (
 from .unlike import DIVIDES_BY_ZERO, INVERTS_A_BOOL
 
 # Python's operators, which give one of its own numbers for two of them.
-_OPERATORS = {np.add, np.subtract, np.multiply, np.divide, np.floor_divide, np.remainder, np.power}
+_OPERATORS: set[np.ufunc] = {np.add, np.subtract, np.multiply, np.divide, np.floor_divide}
 _OPERATORS |= {np.negative, np.absolute, np.less, np.less_equal, np.greater, np.greater_equal}
-_OPERATORS |= {np.equal, np.not_equal}
+_OPERATORS |= {np.equal, np.not_equal, np.remainder, np.power}
 
 
 class Branch(BaseException):

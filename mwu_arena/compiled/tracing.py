@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
-from itertools import combinations, count
+from itertools import count
 from types import SimpleNamespace
 from typing import Any
 
@@ -31,7 +31,7 @@ from .terms import (
     widened,
 )
 from .traced import Branch, Traced, lifted, stand_ins
-from .translation import Arrays, methods_reached, names_used, rebuilt
+from .translation import Arrays, methods_reached, names_used, rebuilt, sharing
 from .unlike import Unlike
 
 _MOST_RUNS = 64  # of the method, to follow its branches
@@ -117,9 +117,7 @@ def traced(
         before = {key: it.copy() for key, it in cells.items()}
         move, results = getattr(player, name)(game), []
         mutated.update(key for key, it in cells.items() if (it != before[key]).any())
-        for pair in combinations(cells, 2):
-            if np.shares_memory(*(lifted(getattr(player, key)).cells for key in pair)):
-                aliased.update(pair)
+        aliased.update(sharing({key: lifted(getattr(player, key)).cells for key in cells}))
         for key, like in state.items():
             if (held := lifted(getattr(player, key))).shape != like.shape:
                 raise Untraceable("an array changes its shape")

@@ -8,6 +8,7 @@ import builtins
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from itertools import combinations
 from types import BuiltinFunctionType, CellType, FunctionType, ModuleType
 from typing import Any
 
@@ -27,6 +28,12 @@ _CONSTANTS = (int, float, complex, str, type(None), np.generic)
 
 def is_constant(value: Any) -> bool:
     return all(map(is_constant, value)) if type(value) is tuple else isinstance(value, _CONSTANTS)
+
+
+def sharing(values: Mapping[str, Any]) -> set[str]:
+    """The names of the arrays that share memory with another."""
+    pairs = combinations((name for name, it in values.items() if np.ndim(it)), 2)
+    return {it for a, b in pairs if np.shares_memory(values[a], values[b]) for it in (a, b)}
 
 
 def methods_reached(owner: type, name: str) -> dict[str, Any]:

@@ -153,7 +153,7 @@ class Moody(Scored):
             self.mood = "wild"
 
 
-class KeepsADict(Scored):
+class KeepsADict(Learner):
     def start(self, game):
         self.table = {"rate": 0.1}
 

@@ -4,6 +4,7 @@ import math
 import sys
 
 import numpy as np
+import own_learners
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -146,6 +147,14 @@ def test_a_learner_is_traced_only_where_that_keeps_its_play(learner):
     assert isinstance(arena.learner.form, TracedForm) == (learner in TRACED)
     np.testing.assert_allclose(figures, played(learner(), random, 9, game)[1], rtol=1e-11)
     assert (figures[:, :1] == played(compiled(learner)(), random, 1, game)[1]).all()
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("name", ["Readme", "Anytime", "Polynomial", "Discounted"])
+def test_the_benchmarks_formulas_are_traced(name):
+    learner = compiled(getattr(own_learners, name))()
+    arena = Arena(Game("advice", 16, 100), learner, make_adversary("random"))
+    assert isinstance(arena.learner.form, TracedForm)
 
 
 @pytest.mark.heavy

@@ -98,7 +98,7 @@ class Shadow:
         return [slot.values[:, lane].tobytes() for slot in self._slots]
 
     def _from_lane(self, lane: int) -> Player:
-        python = copy.copy(self.seat.player)
+        python: Player = copy.copy(self.seat.player)
         self.form.unload(self.own, python, lane)
         return python
 
@@ -167,7 +167,7 @@ class Shadow:
                 if not (close | np.isclose(ours, theirs, 0.0, slack, equal_nan=True)).all():
                     return False
         if not theirs.ndim and close:
-            setattr(self._python, name, type(value)(ours) if np.isscalar(value) else ours.copy())
+            setattr(self._python, name, ours.copy() if theirs is value else type(value)(ours))
         elif theirs is value and theirs.flags.writeable:
             np.copyto(theirs, ours, "same_kind", close)
         return True

@@ -101,9 +101,9 @@ class BatchedSeat(PlayerSeat):
             self.slots |= {name: values, f"form of {name}": self.state[name].form}
         self._watch = self._watch_over(player, self.state)
 
-    def started(self, key: int) -> Any:
+    def _starting(self, start: Callable[[], Any]) -> Any:
         try:
-            return super().started(key)
+            return super()._starting(start)
         except PlayerError as error:
             if getattr(error.__cause__, "name", None) != "matches":
                 raise
@@ -240,7 +240,7 @@ class BatchedSeat(PlayerSeat):
 
     def _ask_apart(self, ask: Ask, lanes: Lanes) -> Any:
         player = self.copies[lanes[0]]
-        coins, player.rng = player.rng, BatchGenerator([player.rng])  # type: ignore[assignment]
+        coins, player.rng = player.rng, BatchGenerator([player.rng])
         try:
             return ask(player, lanes)
         finally:
@@ -277,9 +277,9 @@ class BatchedSeat(PlayerSeat):
             elif form.kind == "None":
                 held[name] = None
             elif form.kind == "text":
-                held[name] = self._texts[form.index]
+                held[name] = self._texts[form.which]
             elif form.kind == "alias":
-                held[name] = held[names[form.index]]
+                held[name] = held[names[form.which]]
             elif form.kind != "as started":
                 held[name] = it.load(form, lanes)
             elif kind_of(held.get(name)):
@@ -292,14 +292,14 @@ class BatchedSeat(PlayerSeat):
         if name not in held:
             return Form("unset" if name in self.as_started else "as started")
         if name in aliases:
-            return Form("alias", index=list(self.state).index(aliases[name]))
+            return Form("alias", which=list(self.state).index(aliases[name]))
         if not (kind := kind_of(value := held[name])):
             if name in self.as_started and value is self.as_started[name]:
                 return Form("as started")
             if value is None:
                 return Form("None")
             if self._is_text(value):
-                return Form("text", index=self._texts.index(value))
+                return Form("text", which=self._texts.index(value))
             raise _Unkept(name)
         array, shapes = np.asarray(value), self.state[name].shapes
         per_match = array.shape[:1] == (len(lanes),) and array.shape[1:] in shapes

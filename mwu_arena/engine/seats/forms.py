@@ -55,7 +55,7 @@ class ScalarForm:
         """Put a started player into a lane."""
         tables = {name: it for name, it in own.items() if isinstance(it, np.ndarray)}
         for name, fixed in (self.constants | tables).items():
-            value = getattr(player, name, None)
+            value: Any = getattr(player, name, None)
             if value is not fixed and not (
                 np.array_equal(value, fixed) if name in tables else value == fixed
             ):

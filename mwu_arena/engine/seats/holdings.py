@@ -29,12 +29,12 @@ class Form(NamedTuple):
     kind: str
     dtype: np.dtype[Any] = _DTYPES[0]
     per_match: bool = False  # whether its first axis is the matches
-    index: int = 0  # of its shape, of its text, or of the attribute whose very array it is
+    which: int = 0  # the index of its shape, its text, or the attribute whose very array it is
 
     @property
     def number(self) -> float:
         kind, dtype = _KINDS.index(self.kind), _DTYPES.index(self.dtype)
-        return kind + _DIGIT * (dtype + _DIGIT * (self.per_match + _DIGIT * self.index))
+        return kind + _DIGIT * (dtype + _DIGIT * (self.per_match + _DIGIT * self.which))
 
 
 @cache
@@ -77,7 +77,7 @@ class Attribute:
         self._words(form.dtype)[: len(rows) if len(rows) != 1 else None, lanes] = rows
 
     def load(self, form: Form, lanes: Lanes) -> Any:
-        shape = self.shapes[form.index]
+        shape = self.shapes[form.which]
         rows = self._words(form.dtype)[: math.prod(shape)]
         rows = rows.take(lanes, axis=1).T if form.per_match else rows[:, lanes[0]]
         array = rows.astype(form.dtype, order="C").reshape((*rows.shape[:-1], *shape))
@@ -135,8 +135,9 @@ def _parts(value: Any) -> list[Any]:
 def _probe_for(part: Any) -> Callable[[Any], Any] | None:
     if isinstance(part, np.ndarray):
         return (lambda it: zlib.crc32(it.tobytes())) if part.flags.writeable else None
-    if type(part).__module__.startswith("torch") and hasattr(part, "_version"):
-        return lambda it: (it._version, it.data_ptr())  # it counts changes in place
-    if isinstance(part, dict | list | set | deque) or getattr(type(part), "__slots__", ()):
+    if "torch" in sys.modules and isinstance(part, sys.modules["torch"].Tensor):
+        # It counts its changes in place, unless it was made in inference mode.
+        return lambda it: (it.is_inference() or it._version, it.data_ptr())
+    if isinstance(part, dict | list | set | deque) or hasattr(part, "__slots__"):
         return lambda it: [*map(id, _contents(it))]
     return None

@@ -1,12 +1,10 @@
 """Compiles a player's plain methods, and accepts only code that plays a trial game as they do."""
 
 import dis
-import pickle
-import random
 import sys
 from contextlib import suppress
 from functools import partial
-from itertools import combinations, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -18,7 +16,14 @@ from ...compiled.program import Program, ReadOnly, Value
 from ...compiled.semantics import Attributes
 from ...compiled.terms import Untraceable
 from ...compiled.tracing import as_simd_kernels, traced
-from ...compiled.translation import as_kernel, digests, is_constant, methods_reached, names_used
+from ...compiled.translation import (
+    as_kernel,
+    digests,
+    is_constant,
+    methods_reached,
+    names_used,
+    sharing,
+)
 from ...compiled.unlike import TooNarrow, link_of
 from ...errors import PlayerError
 from ...players import Player
@@ -75,7 +80,7 @@ class Trial:
             for arrays in (numbers, self.tables)
         ]
         code = digests(self.functions)
-        shapes += [[type(it) for it in numbers.values()], sorted(_sharing(numbers))]
+        shapes += [[type(it) for it in numbers.values()], sorted(sharing(numbers))]
         key = self.owner, seat.game, repr([shapes, self.constants, seat.moves, seat.votes, code])
         if key not in _passed:
             self._play_in_python()
@@ -110,16 +115,12 @@ class Trial:
 
     def _play_in_python(self) -> None:
         """Note what each move sees, and the types that each attribute takes."""
-        seat, generators = self.seat, _global_generators()
-        python = seat.started(1)
-        if _global_generators() != generators:
-            cause = "start draws from a global generator, and compiled matches have only self.rng"
-            raise refusal(seat, cause, move="start")
+        seat, python = self.seat, self.seat.started(1)
         self.state: Fields = {}
         self.types: dict[str, set[type]] = {}
         self.views: dict[str, Fields] = {}
         self.sizes: dict[str, int] = {}
-        self.shared_at_first = _sharing(self._numbers(python))
+        self.shared_at_first = sharing(self._numbers(python))
         unset = {name for name in self.rebound if getattr(python, name, None) is None}
         self._widen(self._numbers(python))
         for move, fields in rehearsal(seat, 1):
@@ -208,8 +209,8 @@ class Trial:
                 out = None if move == "learn" else memory.slot(rows=self.sizes[move])
                 sees: dict[str, Value] = {name: ReadOnly(it) for name, it in slots.items()}
                 sees |= {name: int(it) for name, it in self.settings.items()}
-                sees["rounds"] = self.seat.game.rounds or sys.maxsize
-                slots["round"].storage[memory.lanes :] = sees["rounds"]  # padding never plays
+                sees["rounds"] = horizon = self.seat.game.rounds or sys.maxsize
+                slots["round"].storage[memory.lanes :] = horizon  # padding never plays
                 step = form.step(move, own, sees, out, partial(reworded, self.seat, move))
                 programs[move] = Program([step], memory.slot(), 1), slots, out
             program, slots, out = programs[move]
@@ -219,16 +220,6 @@ class Trial:
             program.run()
             shadow.compare(out)
         return form
-
-
-def _global_generators() -> bytes:
-    return pickle.dumps((random.getstate(), np.random.get_state()))
-
-
-def _sharing(numbers: dict[str, Any]) -> set[str]:
-    """The attributes that share memory with another."""
-    pairs = combinations((name for name, it in numbers.items() if np.ndim(it)), 2)
-    return {it for a, b in pairs if np.shares_memory(numbers[a], numbers[b]) for it in (a, b)}
 
 
 def _beside_none(functions: list[Any]) -> set[str]:

@@ -71,7 +71,9 @@ def evidence_of(expander: Expander, closed: bool) -> Evidence:
 def traits_in_words(evidence: Evidence) -> str:
     """A clause for a result's `method`."""
     if Doubt.INFERRED_TRAITS in evidence.doubts:
-        return f", on {Doubt.INFERRED_TRAITS.value} (declare those that hold)"
+        only_doubt = evidence.proof and len(evidence.doubts) == 1
+        advice = " (declare those that hold)" if only_doubt else ""
+        return f", on {Doubt.INFERRED_TRAITS.value}{advice}"
     if not evidence.declared_traits:
         return ""
     return f", given that it is {' and '.join(evidence.declared_traits)} as declared"
@@ -112,7 +114,9 @@ def shown_traits(target: SearchTarget, levels: Floats, reach: int) -> list[str]:
     near = dict.fromkeys(("totals", "best"), 3 * np.arange(1, _HISTORIES + 1))
     if differs(_paid(target, losses, outcomes, near)) or differs_far_on("totals", "best"):
         return []
-    if game.rounds is None and differs_far_on("round"):
+    if game.rounds is None and (
+        differs_far_on("round") or differs_far_on("round", "totals", "best")
+    ):
         return ["relative"]
     # The same gaps at the start of each block, but later and by another path.
     times, lanes = np.arange(rounds)[:, None], np.arange(_HISTORIES)

@@ -23,7 +23,7 @@ _COMPILED_ROUNDS, _PLAIN_ROUNDS = 100_000, 300  # in a stretch
 _STRETCHES = 8  # for a state that converges in floats to come back
 _PAUSES = (0, 20, 400, 8000, 160_000)  # rounds in which nobody loses, so that a learner forgets
 _NOTHING = 1e-9  # a loss for each round that a short replay could not tell from rounding
-_NEARLY_AS_MUCH = 0.999  # a loss of t**-a in round t, whose sum ends for a > 1, falls by far more
+_STEADY = 1 - 1e-6  # a loss that falls faster from one quarter to the next may come to an end
 _EVER_GROWING = ("round", "totals", "loss")
 
 
@@ -77,7 +77,7 @@ def _evidence(target: SearchTarget, arena: Arena, script: Script, stretch: int) 
             return closed if keeps_losing(target, script) and _may_come_back(target) else None
         seen.append(state)
     if script.cycle == 1 and _loses_far_on(arena, script, stretch):
-        return Evidence().despite(Doubt.SAMPLE) if keeps_losing(target, script) else None
+        return Evidence().despite(Doubt.SAMPLE) if keeps_losing(target, script, _STEADY) else None
     return None
 
 
@@ -93,12 +93,15 @@ def _loses_far_on(arena: Arena, script: Script, stretch: int) -> bool:
     return late > _NOTHING
 
 
-def keeps_losing(target: SearchTarget, script: Script) -> bool:
-    """Whether the last quarter of a long replay costs the learner as much as the one before."""
+def keeps_losing(target: SearchTarget, script: Script, share: float = 0.5) -> bool:
+    """Whether the last quarter of a long replay costs at least a share of what the third does.
+
+    The default allows for a cycle of states that takes several laps.
+    """
     losses = play_laps(target, script).paid.sum(axis=1)
     quarter = max(len(losses) // 4, 1)
     before, last = losses[-2 * quarter : -quarter].sum(), losses[-quarter:].sum()
-    return bool(last > 0 and last >= _NEARLY_AS_MUCH * before)
+    return bool(last > 0 and last >= share * before)
 
 
 def _rate(arena: Arena, rounds: int) -> float:

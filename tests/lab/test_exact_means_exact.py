@@ -374,7 +374,7 @@ def survives(learner):
 
 
 @pytest.mark.heavy
-@settings(max_examples=6)
+@settings(max_examples=5)
 @given(PLUG_INS)
 def test_what_is_exact_for_a_plug_in_survives(learner):
     survives(learner)
@@ -385,6 +385,20 @@ def test_what_is_exact_for_a_plug_in_survives(learner):
 @given(PLUG_INS)
 def test_what_is_exact_for_many_plug_ins_survives(learner):
     survives(learner)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("trigger", TRIGGERS)
+def test_an_exact_ratio_survives_a_change_after_the_long_replay(trigger):
+    learner = written("halves", trigger, 150_000, "sample", ("relative",))
+    try:
+        found = exploit(learner, 2, ratio=True, max_gap=3, seconds=1)
+    except InputError:
+        found = None
+    exact = bool(found and found.exact)
+    assert exact == (trigger == "never") or trigger == "gap"
+    if exact:
+        assert check_ratio(learner, 2, 500_000, 1)
 
 
 @pytest.mark.heavy

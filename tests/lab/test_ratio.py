@@ -183,6 +183,15 @@ def test_a_slow_learner_is_not_taken_for_one_that_never_learns():
     assert exploit(Slow, 3, ratio=True, max_gap=2).value < math.inf
 
 
+@pytest.mark.heavy
+def test_nor_is_one_that_keeps_its_own_slow_weights():
+    class Slow(OwnWeights):
+        def learn(self, game):
+            self.weights *= (1 - 1e-8) ** game.losses
+
+    assert exploit(Slow, 3, budget=0, seconds=0.1).value < math.inf
+
+
 class Tuned(Learner):
     def weigh(self, game):
         return np.exp((game.best - game.totals) / game.rounds)

@@ -209,6 +209,9 @@ class _Rewriter:
         for function, cause in _NOT_ALIKE.items():
             if callee is function:
                 raise Unlike(_at(cause, self.place))
+        if (callee is sorted or _part(callee, "attr") == "sort") and "key" in dict(call.kws):
+            cause = "a sort by a key orders ties otherwise than in Python; use np.argsort"
+            raise Unlike(_at(cause, self.place))
         if callee is np.argsort or _part(callee, "attr") == "argsort":
             values, *rest = call.args if callee is np.argsort else [callee.value, *call.args]
             options = {name: self._known(it) for name, it in call.kws}

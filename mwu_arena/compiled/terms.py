@@ -16,6 +16,7 @@ _MOST_LINES = 700  # beyond this, compiling takes longer than most matches
 # whole numbers, which it may not; a float.
 KINDS = "biwf"
 _OWN_FOLDERS = tuple(os.path.dirname(it) + os.sep for it in (__file__, np.__file__))
+_EXACT, _TOO_LARGE = 2.0**53, "a whole number passes 2**53"
 _EXAMPLES = {"b": True, "i": 1, "w": 1, "f": 1.0}
 
 
@@ -74,7 +75,7 @@ def refuse_if(condition: str, cause: str, place: str | None = None) -> None:
 
 def require_exact(term: Term, place: str | None = None) -> None:
     if term.kind in "iw" and term.constant is None:
-        refuse_if(f"abs({term.code}) >= {2.0**53}", "a whole number passes 2**53", place)
+        refuse_if(f"abs({term.code}) >= {_EXACT}", _TOO_LARGE, place)
 
 
 def literal(value: Any) -> Term:
@@ -165,8 +166,9 @@ def applied(ufunc: np.ufunc, *terms: Term) -> Term:
         return line(_LOGICAL[ufunc], "b", *map(truth, terms))
     numbers = [widened(it, "f") for it in terms]
     if ufunc in _COMPARISONS:
-        if widest(*terms) == "w" and all(it.constant is None for it in terms):
-            require_exact(terms[0])
+        if widest(*terms) == "w":  # only a tie can be an effect of rounding
+            left, right = (it.code for it in numbers)
+            refuse_if(f"(abs({left}) >= {_EXACT}) & ({left} == {right})", _TOO_LARGE)
         return line(f"{{}} {_COMPARISONS[ufunc]} {{}}", "b", *numbers)
     if widest(*terms) == "b":  # True + True is 2 in Python, and True in NumPy
         raise Untraceable("arithmetic on bools alone")

@@ -186,7 +186,14 @@ class Narrow(Learner):
         return (game.totals.astype(np.float32) * 0.1 > 0.3) + 1.0
 
 
+class SortsByKey(Learner):
+    def weigh(self, game):
+        ranked = sorted([(it, i) for i, it in enumerate(game.totals)], key=lambda pair: pair[0])
+        return np.arange(game.experts) == ranked[0][1]
+
+
 REFUSED = {
+    SortsByKey: ("a sort by a key", "sorted("),
     Jitter: ("global generator", "np.random"),
     Sides: ("from match to match", "self.side ="),
     Moody: ("a move sets self.mood", "wild"),

@@ -34,7 +34,7 @@ _LOSSES_BETWEEN_CHECKS = 2**22
 _OVERHEAD = 8  # a round costs about as much as so many more experts
 _RAMP = 16  # before that, the gaps are this fraction of the rounds so far
 # Far above the last bits of exp, a power or a sum, and far below a visible change in a loss.
-_ROUNDING, _ROUNDING_32, _CANCELLATION = 1e-8, 1e-4, 1e-9
+_ROUNDING, _ROUNDING_32, _CANCELLATION = 1e-8, 1e-4, 1e-12
 
 
 def refusal(
@@ -145,9 +145,10 @@ class Shadow:
             return False
         if theirs.tobytes() == ours.tobytes():
             return True
-        scale = abs(theirs).max() if self._move == "weigh" else 1.0  # only weights' ratios matter
         with np.errstate(all="ignore"):
-            close = abs(ours - theirs).max() <= self._rounding * scale < np.inf
+            if self._move == "weigh":
+                ours, theirs = _as_ratios(ours), _as_ratios(theirs)
+            close = abs(ours - theirs).max() <= self._rounding
         return bool(close or np.array_equal(ours, theirs, equal_nan=True))
 
     def _settle(self, name: str, value: Any, ours: NDArray[Any]) -> bool:
@@ -163,7 +164,8 @@ class Shadow:
             gaps, sizes = abs(ours - theirs), abs(theirs)
             close = (gaps <= self._rounding * sizes) & (gaps < np.inf)
             if not close.all():
-                slack = _CANCELLATION * sizes[np.isfinite(sizes)].max(initial=1.0)
+                # It may be a small difference between numbers as large as the totals.
+                slack = _CANCELLATION * sizes[np.isfinite(sizes)].max(initial=self._view.round + 1)
                 if not (close | np.isclose(ours, theirs, 0.0, slack, equal_nan=True)).all():
                     return False
         if not theirs.ndim and close:
@@ -204,6 +206,12 @@ class Shadow:
         finally:
             sys.settrace(tracer)
         return found if name else line
+
+
+def _as_ratios(weights: NDArray[Any]) -> NDArray[Any]:
+    """Only these matter, and all zeros mean uniform."""
+    largest = abs(weights).max()
+    return weights / largest if largest else np.ones_like(weights)
 
 
 def _raised_at(error: BaseException) -> str:

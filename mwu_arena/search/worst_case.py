@@ -12,11 +12,12 @@ import numpy as np
 
 from ..compiled.bytecode import is_built_in
 from ..engine.batch import play_repeats
+from ..engine.profile import Coins, searching, with_coins
 from ..engine.seats import as_written
 from ..errors import CannotPlay, InputError, names_typos
 from ..game import MAX_ROUNDS, Game, whole_number
 from ..parameters import checked
-from ..players import Adversary, Learner
+from ..players import Adversary, Floats, Learner
 from ..registry import label_of, make_learner, roster
 from .attack import adversary_of, candidates
 from .budget import worst_within_budget
@@ -101,33 +102,46 @@ def exploit(
     seconds = float(min(max(seconds, _LEAST_SECONDS), _MOST_SECONDS))
     if claim is not None and not callable(claim):
         raise InputError(f"claim must be a function of (m*, n, T), not {claim!r}")
-    learner = make_learner(spec)
+    learner, report = make_learner(spec), _Climbing(progress)
     label = label_of(spec, learner)
+    if rounds is not None:
+        with searching(learner):
+            return _in_rounds(learner, label, settings, grid, bool(signed), claim, seconds, report)
 
-    report = _Climbing(progress)
+    def open_ended(worst: Callable[..., Witness], grid: int, seconds: float) -> Witness:
+        target = endless_target(learner, label, settings, grid)
+        return worst(Searcher(target, label, grid, False, report), seconds=seconds)
+
+    search: Callable[[int, float], Any]
     if ratio:
         max_gap = None if max_gap is None else whole_number("max_gap", max_gap, 1, MAX_ROUNDS)
-        return _on_halves_too(
-            partial(worst_ratio, learner, label, settings, max_gap, report), grid, seconds
-        )
-    if rounds is None:
-        if budget is not None:
-            search = partial(
-                worst_within_budget, budget=whole_number("budget", budget, 0, MAX_ROUNDS)
-            )
-        else:
-            search = partial(worst_when_stopped, stop=checked("stop", stop, _CHANCE))
+        search = partial(worst_ratio, learner, label, settings, max_gap, report)
+    elif budget is not None:
+        budget = whole_number("budget", budget, 0, MAX_ROUNDS)
+        search = partial(open_ended, partial(worst_within_budget, budget=budget))
+    else:
+        stop = checked("stop", stop, _CHANCE)
+        search = partial(open_ended, partial(worst_when_stopped, stop=stop))
+    with searching(learner):
+        return _on_halves_too(search, grid, seconds)
 
-        def open_ended(grid: int, seconds: float) -> Witness:
-            target = endless_target(learner, label, settings, grid)
-            return search(Searcher(target, label, grid, False, report), seconds=seconds)
 
-        return _on_halves_too(open_ended, grid, seconds)
+def _in_rounds(
+    learner: Learner,
+    label: str,
+    settings: Game,
+    grid: int | None,
+    signed: bool,
+    claim: Claim | None,
+    seconds: float,
+    report: _Climbing,
+) -> Witness:
+    experts, rounds = settings.experts, settings.horizon
 
     def searcher_on(grid: int) -> Searcher:
         losses = "signed" if signed else "unit" if grid > 1 else "binary"
         target = SearchTarget(settings, learner, losses, exact_sums=grid.bit_count() == 1)
-        return Searcher(target, label, grid, bool(signed), report)
+        return Searcher(target, label, grid, signed, report)
 
     if claim is not None:
         return check_claim(claim, searcher_on(grid or 2), seconds)
@@ -148,7 +162,7 @@ def exploit(
         return found
     if found and found.exact:  # only the fractions off the grid are left to try
         seconds = min(seconds, _OFF_GRID_SECONDS)
-    other = _from_attack_and_pool(learner, label, settings, grid, bool(signed), seconds, report)
+    other = _from_attack_and_pool(learner, label, settings, grid, signed, seconds, report)
     report(1.0)
     if found and _worth(found) >= _worth(other) - 1e-9 * max(1, abs(other.value)):
         return found
@@ -201,33 +215,37 @@ def _from_attack_and_pool(
         it for it in pool.items() if it[0] not in ("attack", "mixed") and it[1].losses in ranges
     ]
 
-    def against(player: Learner, name: str, adversary: Adversary) -> Witness:
-        repeats = range(_NOISY_REPEATS if noisy else 1)
+    def against(player: Learner, adversary: Adversary, repeats: range) -> dict[str, Floats]:
         blocks = [it.figures for it in play_repeats(game, player, adversary, 0, repeats, (), note)]
-        regrets = np.concatenate([it["regret"] for it in blocks])
-        return Witness(
-            value=float(regrets[0]),
-            exact=False,
-            learner=label,
-            game=game.name,
-            experts=game.experts,
-            rounds=game.horizon,
-            loss=float(blocks[0]["loss"][0]),
-            best_expert_loss=float(blocks[0]["best_expert_loss"][0]),
-            moves="those of attack and of the built-in adversaries",
-            method=f"the adversary {name}" + COINS_NOTE * noisy,
-            states=0,
-            mean_regret=float(regrets.mean()) if noisy else None,
-            standard_error=standard_error(regrets) if noisy else None,
-            player=player,
-            adversary=adversary,
-            symbols=game.symbols,
-        )
+        return {name: np.concatenate([it[name] for it in blocks]) for name in blocks[0]}
 
-    found = []
-    for name, adversary in opponents:
+    # The choice is made on other coins than the learner's own, and on others than the mean's.
+    stand_in, count = with_coins(learner, Coins.OTHER), _NOISY_REPEATS if noisy else 1
+    choosing = range(count, 2 * count) if noisy else range(1)
+    regrets = {}
+    for index, (_, adversary) in enumerate(opponents):
         with suppress(CannotPlay):
-            found.append((against(learner, name, adversary), name))
-    worst, name = max(found, key=lambda it: _worth(it[0]))
+            regrets[index] = against(stand_in, adversary, choosing)["regret"].mean()
+    name, adversary = opponents[max(regrets, key=regrets.__getitem__)]
     written = as_written(learner)
-    return worst if written is learner else against(written, name, worst.adversary)
+    played_once = against(written, adversary, range(1))
+    noisy |= bool(played_once["sampled"][0])
+    sample = against(stand_in, adversary, range(_NOISY_REPEATS))["regret"] if noisy else None
+    return Witness(
+        value=float(played_once["regret"][0]),
+        exact=False,
+        learner=label,
+        game=game.name,
+        experts=game.experts,
+        rounds=game.horizon,
+        loss=float(played_once["loss"][0]),
+        best_expert_loss=float(played_once["best_expert_loss"][0]),
+        moves="those of attack and of the built-in adversaries",
+        method=f"the adversary {name}" + (COINS_NOTE if noisy else ""),
+        states=0,
+        mean_regret=None if sample is None else float(sample.mean()),
+        standard_error=None if sample is None else standard_error(sample),
+        player=written,
+        adversary=adversary,
+        symbols=game.symbols,
+    )

@@ -6,6 +6,7 @@ from types import FunctionType
 from typing import Any, cast
 
 import numba
+from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
 from ..errors import Function, InputError
@@ -47,6 +48,11 @@ def jit(function: Callable[..., Any], **options: Any) -> Any:
 
     vars(refuse).update(py_func=function, compile=refuse, enable_caching=lambda: None)
     return refuse
+
+
+def load_numbas_functions() -> None:
+    """Have Numba register its versions of NumPy's functions now, and not at its first compile."""
+    cpu_target.target_context.refresh()
 
 
 def compiled(function: Function) -> Function:

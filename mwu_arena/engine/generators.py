@@ -46,7 +46,7 @@ def state_of(generator: Any) -> Any:
         case RandomState():
             return generator.get_state(legacy=False)
         case Generator():
-            return generator.bit_generator.state
+            return generator.bit_generator, generator.bit_generator.state
     return generator.get_state().numpy()
 
 
@@ -57,13 +57,17 @@ def restore(generator: Any, state: Any) -> None:
         case RandomState():
             generator.set_state(state)
         case Generator():
-            generator.bit_generator.state = state
+            state[0].state = state[1]
+            Generator.__init__(generator, state[0])
         case _:
             generator.set_state(sys.modules["torch"].from_numpy(state))
 
 
 def position(generator: Any) -> bytes:
     """Bytes that are equal for generators that will give the same numbers."""
+    if isinstance(generator, Generator):
+        bits = generator.bit_generator
+        return pickle.dumps((bits.state, getattr(bits.seed_seq, "n_children_spawned", 0)))
     return pickle.dumps(state_of(generator))
 
 
@@ -75,8 +79,8 @@ def reseed(generator: Any, key: int) -> None:
             restore(generator, RandomState(getattr(np.random, kind)(key)).get_state(legacy=False))
         case RandomState():  # for a long key, a third word parts its stream from `random`'s
             generator.seed(key if key < 2**32 else [*divmod(key, 2**32), 0])
-        case Generator():
-            generator.bit_generator.state = type(generator.bit_generator)(key).state
+        case Generator():  # with new bits, so that what it spawns is new too
+            Generator.__init__(generator, type(generator.bit_generator)(key))
         case _:
             generator.manual_seed(key)
 

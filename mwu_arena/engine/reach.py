@@ -18,13 +18,14 @@ _PLAIN_DATA = {int, float, bool, str, bytes, type(None), np.float64, np.ndarray}
 
 
 class Reach:
-    """`functions` are the plug-in's own. `generators` leaves out the libraries' global ones."""
+    """`functions` and `classes` are the plug-in's own. `generators` has no library's global."""
 
     def __init__(self, player: Player) -> None:
         self._packages = {_package(it) for it in type(player).__mro__}
         self.functions: list[FunctionType] = []
         self.generators: list[Any] = []
         self.names: set[str] = set()
+        self.classes: list[type] = []
         pending, seen = [type(player), *_held(player)], {id(player)}
         for value in pending:
             if type(value) in _PLAIN_DATA or id(value) in seen:
@@ -39,7 +40,9 @@ class Reach:
         kind = type(value)
         is_class = issubclass(kind, type)
         if is_class and self._is_own(value):
-            return [*value.__bases__, *vars(value).values()]
+            self.classes.append(value)
+            made = vars(value).get("__init__") if issubclass(value, Player) else None  # before play
+            return [*value.__bases__, *(it for it in vars(value).values() if it is not made)]
         if kind is FunctionType and is_users(value):
             self.names |= _words(value.__code__)
             if self._is_own(value):

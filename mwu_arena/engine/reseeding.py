@@ -5,20 +5,24 @@ seed. The player itself always runs with the libraries as they are.
 """
 
 import hashlib
+import inspect
 import random
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack
 from contextvars import ContextVar
-from functools import cache, wraps
+from functools import cache, lru_cache, wraps
 from typing import Any, Self
 
 import numpy as np
 
+from ..compiled.jit import load_numbas_functions
 from .generators import global_generators, position, reseed
 from .reach import Reach
 
 _current: ContextVar["Reseeding | None"] = ContextVar("reseeding", default=None)
+_CACHED = 256  # results of a cached helper, which may be a table for each copy
 _replacing = threading.RLock()  # the libraries are shared by all threads
 
 
@@ -30,31 +34,36 @@ class Reseeding:
         self.seeds: set[bytes] = set()
         self._places: list[tuple[Any, str, Any]] = []
         salted = {}
-        for owner, name, wrap in _ways_to_seed():
+        for owner, name, wrap in _ways_to_seed("jax" in reach.names):
             original = vars(owner)[name]
             salted[id(original)] = _salted(original, wrap)
             self._places.append((owner, name, salted[id(original)]))
-        for function in reach.functions:  # as after `from numpy.random import default_rng`
-            scope = function.__globals__
-            for name in scope.keys() & reach.names:
-                if id(scope[name]) in salted:
-                    self._places.append((_Scope(scope), name, salted[id(scope[name])]))
-        self._entered: list[tuple[Any, list[Any]]] = []
+        scopes = {id(it.__globals__): _Scope(it.__globals__) for it in reach.functions}
+        for owner in [*scopes.values(), *reach.classes]:
+            for name in vars(owner).keys() & reach.names:
+                value = vars(owner)[name]  # a seeder may have been imported by name
+                if (other := salted.get(id(value)) or _apart(value)) is not None:
+                    self._places.append((owner, name, other))
+        self._uses_jax = "jax" in reach.names and "jax" in sys.modules
+        self._entered: list[ExitStack] = []
 
     def __enter__(self) -> Self:
-        _replacing.acquire()
-        originals = [getattr(owner, name) for owner, name, _ in self._places]
-        self._entered.append((_current.set(self), originals))
-        for owner, name, salted in self._places:
-            setattr(owner, name, salted)
+        self._entered.append(stack := ExitStack())
+        stack.enter_context(_replacing)
+        if self._uses_jax:  # what it compiled would have one salt for good
+            stack.enter_context(sys.modules["jax"].disable_jit())
+        originals = [vars(owner)[name] for owner, name, _ in self._places]
+        stack.callback(self._put, originals)
+        stack.callback(_current.reset, _current.set(self))
+        self._put([other for *_, other in self._places])
         return self
 
     def __exit__(self, *error: object) -> None:
-        token, originals = self._entered.pop()
-        for (owner, name, _), original in zip(self._places, originals, strict=True):
-            setattr(owner, name, original)
-        _current.reset(token)
-        _replacing.release()
+        self._entered.pop().close()
+
+    def _put(self, values: list[Any]) -> None:
+        for (owner, name, _), value in zip(self._places, values, strict=True):
+            setattr(owner, name, value)
 
     def mixed(self, stream: bytes) -> int | None:
         """Note a stream, and give the seed that is to replace its own."""
@@ -116,13 +125,34 @@ def _subclass(kind: Any) -> Any:
     return type("Salted", (type(kind),), like_it)(kind.__name__, (kind,), methods)
 
 
-def _returns_a_key(maker: Any) -> Any:
-    def key(*given: Any, **named: Any) -> Any:
-        made, reseeding = maker(*given, **named), _current.get()
-        seed = reseeding.mixed(repr((given, named)).encode()) if reseeding else None
-        return made if seed is None else sys.modules["jax"].random.fold_in(made, seed % 2**31)
+def _takes_a_key(sampler: Any) -> Any:
+    """JAX has no generator to seed. A key may come from anywhere, so it is salted as it is used."""
 
-    return key
+    def sample(key: Any, *given: Any, **named: Any) -> Any:
+        reseeding = _current.get()
+        if reseeding and (seed := reseeding.mixed(b"jax")) is not None:
+            key = sys.modules["jax"].random.fold_in(key, seed % 2**31)
+        return sampler(key, *given, **named)
+
+    return sample
+
+
+@cache
+def _jax_samplers(module: Any) -> list[str]:
+    functions = inspect.getmembers(module, inspect.isfunction)
+    keyed = (name for name, it in functions if [*inspect.signature(it).parameters][:1] == ["key"])
+    return [it for it in keyed if it not in ("split", "fold_in", "clone")]
+
+
+def _apart(value: Any) -> Any:
+    """In place of a user's helper that would hide its draws: by a cache, or in compiled code."""
+    if hasattr(type(value), "cache_clear"):
+        with_salt = lru_cache(_CACHED)(lambda salt, *a, **k: value.__wrapped__(*a, **k))
+        return lambda *a, **k: with_salt(getattr(_current.get(), "salt", None), *a, **k)
+    if inspect.isfunction(plain := inspect.getattr_static(value, "py_func", None)):
+        load_numbas_functions()  # or it would take the salted seeders for NumPy's
+        return plain
+    return None
 
 
 @cache
@@ -130,7 +160,7 @@ def _salted(original: Any, wrap: Callable[[Any], Any]) -> Any:
     return wrap(original)
 
 
-def _ways_to_seed() -> list[tuple[Any, str, Callable[[Any], Any]]]:
+def _ways_to_seed(in_jax: bool) -> list[tuple[Any, str, Callable[[Any], Any]]]:
     ways: list[tuple[Any, str, Callable[[Any], Any]]] = [
         (random, "seed", _seeds_global("random")),
         (random.Random, "seed", _seeds_self),  # its constructor calls this
@@ -142,6 +172,6 @@ def _ways_to_seed() -> list[tuple[Any, str, Callable[[Any], Any]]]:
     if torch := sys.modules.get("torch"):
         ways += [(it, "manual_seed", _returns_it) for it in (torch, torch.random)]
         ways.append((torch, "Generator", _subclass))
-    if jax := sys.modules.get("jax"):
-        ways += [(jax.random, it, _returns_a_key) for it in ("key", "PRNGKey")]
+    if in_jax and (jax := sys.modules.get("jax")):
+        ways += [(jax.random, it, _takes_a_key) for it in _jax_samplers(jax.random)]
     return ways

@@ -20,7 +20,7 @@ from .traits import drop_false_traits, evidence_of, traits_in_words, with_inferr
 from .witness import Witness
 
 COINS_NOTE = "; the announcements depend on coins, so the value holds for seed 0 alone"
-STATE_NOTE = "; the replay differed, so the learner keeps state outside itself, as in a closure"
+STATE_NOTE = "; the replay differed, so the learner keeps state in a closure, a global or a view"
 _BYTES_PER_SECOND, _FEWEST_BYTES, _MOST_BYTES = 4e7, 1.2e9, 4e9
 _BEAM_SHARE = 0.25  # of the time: a wider beam gains little
 _NARROWEST, _WIDE_ENOUGH = 4, 64
@@ -263,5 +263,7 @@ def memory_for(seconds: float) -> float:
     return min(max(_BYTES_PER_SECOND * seconds, _FEWEST_BYTES), _MOST_BYTES)
 
 
-def standard_error(values: Floats) -> float:
-    return float(values.std(ddof=1) / math.sqrt(len(values)))
+def standard_error(regrets: Floats) -> float:
+    """If all agree, it is that of a sample in which one had no regret, as a rare one may."""
+    spread = regrets.std(ddof=1) / math.sqrt(len(regrets))
+    return float(spread if np.ptp(regrets) else abs(regrets[0]) / len(regrets))

@@ -35,6 +35,7 @@ _OFF_GRID_SECONDS = 100.0
 _MAX_GRID = 10**6
 _MOST_EXPERTS_IN_A_BEAM = 10**5
 _NOISY_REPEATS = 16
+_SAMPLED_ROUNDS, _MOST_REPEATS = 20_000, 200  # a short game affords more repeats for its mean
 _USUAL_MATCHES = 500  # that attack and the pool play here, for the progress report
 Progress = Callable[[float, float], object]
 
@@ -230,7 +231,8 @@ def _from_attack_and_pool(
     written = as_written(learner)
     played_once = against(written, adversary, range(1))
     noisy |= bool(played_once["sampled"][0])
-    sample = against(stand_in, adversary, range(_NOISY_REPEATS))["regret"] if noisy else None
+    repeats = min(max(_SAMPLED_ROUNDS // game.horizon, _NOISY_REPEATS), _MOST_REPEATS)
+    sample = against(stand_in, adversary, range(repeats))["regret"] if noisy else None
     return Witness(
         value=float(played_once["regret"][0]),
         exact=False,

@@ -41,10 +41,21 @@ class PickledUnit(NamedTuple):
         return unit.play(on_progress, count_repeatably if unit.plug_ins else None)
 
 
+def _is_shipped(module: str) -> bool:
+    return module == "__main__" or module in cloudpickle.list_registry_pickle_by_value()
+
+
+def _cached(function: Any, parameters: dict[str, Any]) -> Any:
+    """`lru_cache` pickles by name, and a script's or a plug-in file's names are not there."""
+    return lru_cache(**parameters)(function)
+
+
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):  # cloudpickle would drop the file name from tracebacks
             return marshal.loads, (marshal.dumps(value),)
+        if hasattr(type(value), "cache_clear") and _is_shipped(value.__module__):
+            return _cached, (value.__wrapped__, value.cache_parameters())
         if library := library_of(value):  # as behind `from numpy.random import choice`
             return global_generator, (library,)
         return super().reducer_override(value)

@@ -1,6 +1,5 @@
 """One match, summed up over its repeats."""
 
-import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +10,7 @@ from ..players import Learner
 from .study import Pairing, Study
 from .tally import Interval, Tally, checkpoints
 
-_FEWEST_REPEATS = 8  # fewer may all agree by chance, and then show no spread
+_FALSE_ALARMS = 1e-3  # about as rare as a mean that is four standard errors off
 
 
 @dataclass(frozen=True)
@@ -70,14 +69,6 @@ class Match:
         """`unit_regret`, or more if `attack` found that and preferred a higher verdict."""
         found: float = (self.plan or {}).get("regret", self.unit_regret)
         return max(found, self.unit_regret)
-
-    @property
-    def regret_at_least(self) -> float:
-        """What it shows of the worst case. A sample shows only what its luck cannot explain."""
-        if not self.sampled:
-            return self.most_regret_found
-        least = _beyond_luck(self.intervals.get("regret"), self.repeats)
-        return least / 2 if self.signed else least
 
     def standing(self, slack: float, end: int | None = None) -> tuple[int, float]:
         """Its place on LADDER and its margin, at the means or at one end of the intervals."""
@@ -147,15 +138,12 @@ def _repeats_over_the_bound(tally: Tally) -> int:
     """For a bound on the mean, all of them if it is passed by twice the interval's reach."""
     if "over_bound" not in tally.sums:
         return round(tally.mean("broken") * tally.repeats)
-    return tally.repeats if _beyond_luck(tally.interval("over_bound"), tally.repeats) > 0 else 0
-
-
-def _beyond_luck(interval: Interval | None, repeats: int) -> float:
-    """The mean less twice the interval's reach, which is at least four standard errors."""
-    if interval is None or repeats < _FEWEST_REPEATS:
-        return -math.inf
-    low, high = interval
-    return low - (high - low) / 2
+    low, high = tally.interval("over_bound") or (0.0, 0.0)
+    doubt = (high - low) / 2
+    if low == high:  # repeats that all agree say nothing of an outcome too rare to have come up
+        rare = 1 - _FALSE_ALARMS ** (1 / tally.repeats)
+        doubt = rare * tally.mean("loss")
+    return tally.repeats if low > doubt and tally.repeats >= 8 else 0
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,8 @@ class Verdict:
 
     `evidence` is "proved" if the verdict is certain and no adversary can push it higher, and
     otherwise "attacked" or "pool", as `attack` played or not. The worst-case regret lies between
-    `regret_at_least` and `regret_at_most`, which is None without a proof. A match that depends on
-    the learner's coins counts only beyond its luck; the largest such mean is `regret_sampled`.
+    `regret_at_least` and `regret_at_most`, which is None without a proof. Matches that depend on
+    the learner's coins bound nothing; the largest of their mean regrets is `regret_sampled`.
     """
 
     learner: str
@@ -59,7 +59,7 @@ def judge(
     # A match that is not sampled is a mean over sequences, and some adversary plays just those.
     certain = [match for match in matches if not match.sampled]
     # Where nobody loses the regret is 0. What passes the limit is rounding.
-    least = max([0.0, *(match.regret_at_least for match in matches)])
+    least = max([0.0, *(match.most_regret_found for match in certain)])
     verdict = Verdict(
         matches[0].learner,
         game.experts,

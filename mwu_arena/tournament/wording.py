@@ -159,8 +159,9 @@ def _section(results: Standings, n: int, rounds: int) -> Iterator[str]:
     verdicts = [it for it in results.verdicts if (it.experts, it.rounds) == (n, rounds)]
     if not verdicts:
         return
+    symbols = "" if study.symbols == 2 else f"K={study.symbols}, "
     yield _folded(
-        f"{study.game} game, n={n}, T={rounds}, sight={study.sight}, {feedback(study)}"
+        f"{study.game} game, n={n}, T={rounds}, {symbols}sight={study.sight}, {feedback(study)}"
         f"repeats={study.repeats}, seed={study.seed}; "
         f"allowance B={number(allowance(study.game_of(n, rounds)))}"
     )

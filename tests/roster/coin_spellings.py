@@ -1,9 +1,11 @@
 """One learner, which follows a fair coin, with the coin spelt in many ways."""
 
 import random
+from functools import cache
 from random import Random as Dice
 
 import numpy as np
+from numba import njit
 from numpy.random import choice
 from numpy.random import default_rng as make_dice
 from scipy.stats import bernoulli, gumbel_r
@@ -66,7 +68,21 @@ def integers(self, game):
     return self.dice.integers(2)
 
 
+@cache
+def noise(rounds):
+    return np.random.default_rng(0).integers(2, size=rounds)
+
+
+@njit
+def jitted(round):
+    np.random.seed(round)
+    return np.random.randint(2)
+
+
 SPELLINGS = [
+    spelt("Cached", lambda self, game: noise(game.rounds)[game.round]),
+    spelt("Jitted", lambda self, game: jitted(game.round)),
+    spelt("Spawns", lambda self, game: self.dice.spawn(1)[0].integers(2), __init__=made_with),
     spelt("Imported", lambda self, game: choice(2)),
     spelt("Scipy", lambda self, game: np.argmax(gumbel_r.rvs(size=2))),
     spelt("Frozen", lambda self, game: self.dice.rvs(), dice=bernoulli(0.5)),
@@ -85,6 +101,25 @@ SPELLINGS = [
     spelt("GlobalByRound", seeds_python),
     spelt("ImportsLate", imports_late),
 ]
+
+
+def jax_spellings():
+    import jax
+
+    def made_with_a_key(self):
+        self.dice = jax.random.PRNGKey(0)
+
+    def splits(self, game):
+        self.dice, key = jax.random.split(self.dice)
+        return jax.random.bernoulli(key)
+
+    jitted = jax.jit(
+        lambda round: jax.random.bernoulli(jax.random.fold_in(jax.random.key(0), round))
+    )
+    return [
+        spelt("KeyInInit", splits, __init__=made_with_a_key),
+        spelt("KeyInJit", lambda self, game: jitted(game.round)),
+    ]
 
 
 def torch_spellings():

@@ -374,3 +374,14 @@ def test_a_batched_learner_holds_a_torch_module_and_tensors():
 @pytest.mark.parametrize("seed", [1, 4, 7])
 def test_learners_written_at_random_play_alike_in_all_forms(seed):
     assert outcomes(seed) == {"compiled": "agrees", "batched": "agrees"}
+
+
+def test_a_batched_learner_that_mixes_its_matches_is_refused():
+    class Mixes(Learner):
+        batched = True
+
+        def weigh(self, game):
+            return np.exp(-game.totals / (1 + game.totals.max()))
+
+    with pytest.raises(PlayerError, match="depended on the other matches"):
+        play(Mixes, "random", 4, 60)

@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from coin_spellings import SHARED, SPELLINGS, torch_spellings
+from coin_spellings import SHARED, SPELLINGS, jax_spellings, torch_spellings
 from numpy.random import choice, gumbel
 from scipy.stats import chisquare, gumbel_r
 
@@ -89,7 +89,10 @@ def require_private(learner):
     spread = 4 * np.sqrt(T / 4)
     assert abs(play(learner, "punish-favourite", 2, T, game="losses").loss - T / 2) < spread
     assert play(learner, "punish-favourite", 2, T, game="losses", sight="draw").loss == T
-    found = exploit(learner, 2, 2, game="losses", grid=1)
+
+
+def require_no_search_learns_it(learner):
+    found = exploit(learner, 2, 2, game="losses", grid=1, seconds=1)
     assert not found.exact and abs(found.mean_regret - (1 - found.best_expert_loss)) < 0.25
     assert check_learner(learner, 2, 2)
 
@@ -97,6 +100,24 @@ def require_private(learner):
 @pytest.mark.parametrize("learner", SPELLINGS, ids=lambda it: it.__name__)
 def test_coins_are_private_however_they_are_spelt(learner):
     require_private(learner)
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        it if it.__name__ in ("Table", "Stdlib") else pytest.param(it, marks=pytest.mark.exhaustive)
+        for it in SPELLINGS
+    ],
+)
+def test_no_search_learns_them_and_the_checks_take_them(learner):
+    require_no_search_learns_it(learner)
+
+
+@pytest.mark.heavy
+def test_so_are_those_of_jax():
+    pytest.importorskip("jax")
+    for learner in jax_spellings():
+        require_private(learner)
 
 
 @pytest.mark.heavy
@@ -189,6 +210,36 @@ def test_hedge_in_law_is_near_best_when_its_file_is_sent_to_a_worker():
     results = run(specs, "punish-favourite", rounds=1000, repeats=4, workers=1)
     assert [it.verdict for it in results.verdicts] == ["near-best"] * 3
     assert len(check_learner(Stdlib)) == 8
+
+
+def test_a_file_with_a_cached_helper_plays_in_a_worker(tmp_path):
+    (path := tmp_path / "cached.py").write_text(
+        "import functools, mwu_arena\n"
+        "@functools.cache\ndef base(n): return 1 - 1 / n\n"
+        "class Mine(mwu_arena.Learner):\n"
+        "    def weigh(self, game): return base(game.experts) ** game.totals"
+    )
+    mine, ours = run([f"{path}:Mine", "mwu:eta=0.125"], "random", rounds=20, workers=1).matches
+    assert mine.loss == pytest.approx(ours.loss)
+
+
+def test_repeats_that_all_agree_by_chance_break_no_bound_on_the_mean():
+    class FollowsOne(Learner):
+        bound_in_mean = True
+
+        def start(self, game):
+            self.chosen = self.rng.integers(game.experts)
+
+        def weigh(self, game):
+            return np.arange(game.experts) == self.chosen
+
+        def bound(self, game, best):
+            return best + (1 - 1 / game.experts) * game.rounds
+
+    adversary = f"random:error={[0] + [1] * 199}".replace(" ", "")
+    results = run(FollowsOne, adversary, experts=200, rounds=100, workers=1)
+    assert results.matches[0].regret == 100 and not results.broken_bounds
+    assert results.verdicts[0].regret_at_least <= 99.5
 
 
 def test_attack_does_not_learn_a_constant_seed():

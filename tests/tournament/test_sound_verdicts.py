@@ -90,13 +90,6 @@ def test_one_noisy_repeat_is_no_lower_bound():
     assert (found.regret_at_least, found.regret_sampled) == (0, found.match.regret)
 
 
-def test_many_repeats_give_a_lower_bound_under_the_true_mean():
-    size = {"experts": 3, "rounds": 40, "game": "losses"}
-    in_law = verdict("hedge:eta=0.2", "turncoat", repeats=1, **size).regret_at_least
-    found = verdict("perturbed-leader:eta=0.2", "turncoat", repeats=4000, **size)
-    assert 0 < in_law - 0.5 < found.regret_at_least < in_law
-
-
 def test_an_unlucky_sample_does_not_overrule_a_theorem():
     results = run("perturbed-leader", experts=2, rounds=100, repeats=1, seed=193)
     (found,), (ranked,) = results.verdicts, results.learner_ranking()

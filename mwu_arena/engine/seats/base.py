@@ -98,13 +98,21 @@ class Seat:
         return f"{self}, round {int(self.record['round'].values[lane]) + 1}"
 
     def illegal(self, move: str, entry: str, lane: int) -> Exception:
-        error = IllegalMove(f"{self._place(lane)}: {move} gave {entry}")
+        error = IllegalMove(f"{self._place(lane)}: {move} gave {entry}{self._hint}")
         error.role, error.entry = self.role, entry
         return error
 
     def raised(self, move: str, error: BaseException, lane: int = 0) -> Exception:
         self.require_told(error)
-        return PlayerError(f"{self._place(lane)}: {move} raised {brief(error)}")
+        return PlayerError(f"{self._place(lane)}: {move} raised {brief(error)}{self._hint}")
+
+    @property
+    def _hint(self) -> str:
+        if self.profile.coins is Coins.OTHER and self.profile.keeps_outside >= Knowledge.NAMED:
+            return (
+                "; but this was a copy, and all copies share its closure, so keep its state on self"
+            )
+        return ""
 
     @property
     def withheld(self) -> set[str]:

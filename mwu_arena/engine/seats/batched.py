@@ -23,12 +23,15 @@ from ...compiled.program import ReadOnly, Step, Value
 from ...errors import PlayerError
 from ...game import Game
 from ...state import FIELDS, not_visible
+from ..profile import Knowledge
 from .base import PlayerSeat, put
 from .holdings import WITHOUT_VALUES, Attribute, Form, Lanes, Shape, Watch, form_of, kind_of
 from .rehearsal import rehearsal
 from .starting import has_drawn
 
 Ask = partial[Any]  # has a player make a move in some lanes
+_FEW = 11  # matches in a trial game; few sizes of arrays are this by chance
+_NETWORK_ROUNDING = 1e-4  # float32 results vary with the batch
 _MOST_SHAPES = 4  # an array that takes more in a trial game is one that grows
 
 
@@ -100,6 +103,23 @@ class BatchedSeat(PlayerSeat):
             self.state[name] = Attribute(memory.slot(), values, known)
             self.slots |= {name: values, f"form of {name}": self.state[name].form}
         self._watch = self._watch_over(player, self.state)
+        if not self.apart and self.profile.draws is Knowledge.UNKNOWN:
+            self._require_separate_matches()
+
+    def _require_separate_matches(self) -> None:
+        """A match must go the same beside other matches as beside copies of itself."""
+        beside_others, beside_copies = self.started(0), self.started(0)
+        for move, fields in rehearsal(self, _FEW):
+            alike = {name: it[[0] * _FEW] for name, it in fields.items()}
+            answers = [
+                getattr(player, self.moves[move])(BatchView(self.game, seen.__getitem__, _FEW))
+                for player, seen in ((beside_others, fields), (beside_copies, alike))
+            ]
+            if not _same_first_row(move, *answers):
+                raise PlayerError(
+                    f"{self}: in a trial game, what {move} gave in one match depended on the other "
+                    "matches; give each sum, mean or extreme an axis, as in max(axis=-1)"
+                )
 
     def _starting(self, start: Callable[[], Any]) -> Any:
         try:
@@ -326,6 +346,17 @@ class BatchedSeat(PlayerSeat):
 
     def players(self) -> list[Any]:
         return self.copies if self.apart else []
+
+
+def _same_first_row(move: str, *answers: Any) -> bool:
+    try:
+        one, other = (np.asarray(it, float)[0] for it in answers)
+    except (TypeError, ValueError, IndexError, RuntimeError):  # play refuses it with the cause
+        return True
+    with np.errstate(all="ignore"):
+        if move == "weigh":  # only ratios matter
+            one, other = one / one.sum(), other / other.sum()
+        return not (abs(one - other) > _NETWORK_ROUNDING).any()
 
 
 def _aliases(held: dict[str, Any]) -> dict[str, str]:

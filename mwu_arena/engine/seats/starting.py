@@ -1,5 +1,6 @@
 """Starts copies of a player, and finds out from that where its coins come from."""
 
+import inspect
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -61,6 +62,8 @@ class Starter:
             drew_outside = watch(self.outside_generators)
             player = self._started(0)
             profile.draws_in_start = drew_outside() or has_drawn(player, 0)
+        if any(map(_is_made_in_start, vars(player).values())):
+            profile.keeps_outside = Knowledge.NAMED
         held = self.held_generators(player)
         if held or self._may_seed:
             seeds = self._seeds_of_a_start(1)
@@ -130,6 +133,15 @@ class Starter:
             self.profile.seeds_itself = True
             self.profile.saw_it_draw()
         return result
+
+
+def _is_made_in_start(value: Any) -> bool:
+    """Whether it is a closure over one start's variables, which copies of the player share."""
+    return (
+        inspect.isfunction(value)
+        and bool(value.__closure__)
+        and "start.<locals>" in value.__qualname__
+    )
 
 
 class _Key(SeedSequence):

@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
-from ..game import Game
+from ..core.game import Game
+from ..core.players import Adversary
+from ..core.view import View
 from ..kernels import (
     Column,
     anywhere,
@@ -21,8 +23,6 @@ from ..kernels import (
     total,
     where,
 )
-from ..players import Adversary
-from ..view import View
 
 
 class Contrarian(Adversary):

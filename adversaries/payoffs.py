@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from ..core.game import Game
+from ..core.players import Adversary
+from ..core.view import View
 from ..errors import CannotPlay, InputError
-from ..game import Game
 from ..kernels import Column, anywhere, coin, dot, maximum, shared, simd, where
-from ..players import Adversary
-from ..view import View
 
 
 class Signed(Adversary):

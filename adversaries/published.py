@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from ..core.game import Game
+from ..core.parameters import Count
+from ..core.players import Adversary
+from ..core.view import View
 from ..errors import CannotPlay
-from ..game import Game
 from ..kernels import Column, argsort, at, coin, exp, floor, kernel, log, simd, where
-from ..parameters import Count
-from ..players import Adversary
-from ..view import View
 
 
 class Rank(Adversary):

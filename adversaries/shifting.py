@@ -2,11 +2,11 @@
 
 import math
 
-from ..game import Game
+from ..core.game import Game
+from ..core.parameters import Count, Probability
+from ..core.players import Adversary
+from ..core.view import View
 from ..kernels import Column, coin, floor, simd, where
-from ..parameters import Count, Probability
-from ..players import Adversary
-from ..view import View
 
 
 class Turncoat(Adversary):

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from ..core.game import Game
+from ..core.parameters import Count, Probability
+from ..core.players import Adversary
+from ..core.view import View
 from ..errors import CannotPlay
-from ..game import Game
 from ..kernels import Column, anywhere, coin, floor, shared, simd, where
-from ..parameters import Count, Probability
-from ..players import Adversary
-from ..view import View
 
 
 class Stochastic(Adversary):

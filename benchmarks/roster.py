@@ -9,7 +9,7 @@ from timing import Row, best_time
 
 from mwu_arena import CannotPlay, Game, Learner, make_adversary, make_learner
 from mwu_arena.engine.batch import play_repeats
-from mwu_arena.registry import roster
+from mwu_arena.roster.registry import roster
 
 REPEATS = 64
 ROUNDS = {2: 10_000, 16: 2000, 1024: 100}

@@ -8,12 +8,12 @@ import textwrap
 from math import isfinite
 from typing import Any
 
+from .core.game import MAX_EXPERTS
+from .core.parameters import describe, format_value
+from .core.players import Adversary, Learner, Player
 from .errors import unknown
-from .game import MAX_EXPERTS
-from .parameters import describe, format_value
-from .players import Adversary, Learner, Player
-from .registry import roster
-from .text import PAGE_WIDTH
+from .output.text import PAGE_WIDTH
+from .roster.registry import roster
 
 Entry = dict[str, Any]
 Catalogue = dict[str, list[Entry]]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from .text import visible
+from .output.text import visible
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -1,6 +1,6 @@
 """The lower-bound lab: exact game values from `solver`, and learners' worst cases from `search`."""
 
-from .search.ratio import Ratio
+from .search.exact.ratio import Ratio
 from .search.witness import ClaimTest, Witness
 from .search.worst_case import exploit
 from .solver.rank import rank_regret

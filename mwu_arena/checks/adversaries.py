@@ -4,9 +4,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from ..core.game import Game
 from ..errors import names_typos
-from ..game import Game
-from ..registry import make_adversary, make_learner
+from ..roster.registry import make_adversary, make_learner
 from . import common
 from .common import Broken, Trial, expect_same, watch
 

@@ -7,12 +7,12 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from ..core.game import GAMES, Game
+from ..core.players import Adversary, Floats, Learner, Player
 from ..engine.arena import Arena
-from ..engine.coins import stream_keys
 from ..engine.seats import is_compiled
 from ..errors import CannotPlay, CheckFailed, PlayerError
-from ..game import GAMES, Game
-from ..players import Adversary, Floats, Learner, Player
+from ..inspection.streams import stream_keys
 
 _SIZES = ((2, 24, 2), (3, 16, 2), (1, 8, 2), (8, 24, 3))  # n, T and K
 _OTHER_SEED = 2**32

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from ..core.game import Game
+from ..core.players import Adversary, Floats
+from ..core.view import View
 from ..errors import CannotPlay, names_typos
-from ..game import Game
-from ..players import Adversary, Floats
-from ..registry import make_adversary, make_learner
-from ..view import View
+from ..roster.registry import make_adversary, make_learner
 from . import common
 from .common import Broken, Trial, expect_same, watch
 

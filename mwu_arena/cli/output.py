@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..text import visible
+from ..output.text import visible
 
 _QUIET_SECONDS = 0.5  # a job shorter than this shows no progress
 

@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> None:
     from ..data import replay
-    from ..files import ROUNDS
+    from ..output.files import ROUNDS
 
     for path in map(os.path.expanduser, filter(None, [args.source, args.truth])):
         if args.out and args.out.exists() and os.path.exists(path) and args.out.samefile(path):

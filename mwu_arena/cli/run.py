@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..game import FEEDBACKS, GAMES, SIGHTS
+from ..core.game import FEEDBACKS, GAMES, SIGHTS
 from .output import MEASURE_HELP, progress_bar, show, tell
 
 if TYPE_CHECKING:
-    from ..tournament.summary import Absence
+    from ..tournament.results.summary import Absence
 
 _SLOW_SECONDS = 2
 
@@ -59,7 +59,7 @@ def execute(args: argparse.Namespace) -> int:
     if args.json:
         show(args, results.as_dict(), str)
         if results.failures or results.broken_bounds:
-            from ..tournament.wording import findings
+            from ..tournament.results.wording import findings
 
             tell("\n".join(findings(results)))
     else:

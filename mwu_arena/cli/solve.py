@@ -3,8 +3,8 @@
 import argparse
 from typing import TYPE_CHECKING, Any
 
+from ..core.game import GAMES
 from ..errors import InputError
-from ..game import GAMES
 from .output import progress_bar, show
 
 if TYPE_CHECKING:

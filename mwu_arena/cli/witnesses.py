@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..engine.measures import MAX_LOGGED
 from ..errors import InputError
-from ..files import WITNESS
+from ..output.files import WITNESS
 from ..search.script import Script
 from ..search.witness import Witness
 from ..tournament import Results, Verdict
@@ -34,7 +34,7 @@ def check_place(place: Path, out: str | None, matches: list[Pairing]) -> None:
     """Refuse, before the run, what could not be saved after it."""
     if out is not None:
         from ..report.page import LATEX, PAGE, TABLE
-        from ..tournament.store import DATABASE
+        from ..tournament.store.database import DATABASE
 
         if place.resolve() in (Path(out, it).resolve() for it in (LATEX, PAGE, TABLE, DATABASE)):
             raise InputError(f"--out writes {place} too; give --witness another name")

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 # Intrinsics have no bytecode to follow, so the files that define them count as a whole.
-_INTRINSICS = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_INTRINSICS = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 _LIBRARIES = ("builtins", "math", "numpy", "mwu_arena")  # they read no field behind our back
 
 

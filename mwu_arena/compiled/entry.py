@@ -12,12 +12,12 @@ from numba.extending import intrinsic, register_jitable
 
 from .bytecode import fingerprint, functions_reached, is_built_in, values_reached
 from .caching import cached
-from .fields import LANES, Field, Fields, at, reader, word_at
+from .fields import LANES, ArgumentSpec, Fields, at, reader, word_at
 from .jit import INLINED, helper, jit
 from .lanes import WIDTH
 from .scalars import anywhere
 
-Parameters = tuple[tuple[tuple[str, Field], ...], ...]
+Parameters = tuple[tuple[tuple[str, ArgumentSpec], ...], ...]
 
 _SIGNATURE = types.boolean(types.int64)
 # Each compiled copy of `_entry` has its own values of these.

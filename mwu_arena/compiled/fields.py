@@ -29,7 +29,7 @@ ENTRY = 3  # an address or a constant, then up to two sizes
 _WORD = ir.IntType(64)
 
 
-class Field(NamedTuple):
+class ArgumentSpec(NamedTuple):
     """The part of an argument that compiled code depends on."""
 
     # "constant" (an int); "number", "column" or "block" (an address), one per lane; or "table"
@@ -43,7 +43,7 @@ class Field(NamedTuple):
 class Fields(types.Type):
     """Named fields of one lane ("alone" or "each") or of WIDTH lanes at once ("simd")."""
 
-    def __init__(self, fields: dict[str, Field], mode: str) -> None:
+    def __init__(self, fields: dict[str, ArgumentSpec], mode: str) -> None:
         self.fields, self.mode = fields, mode
         self.number = FLOATS if mode == "simd" else types.float64
         digest = hashlib.sha256(repr((fields, mode)).encode()).hexdigest()[:12]
@@ -122,7 +122,7 @@ def _read(context: Any, builder: Any, owner: Fields, value: Any, name: str) -> A
 @lower_setattr_generic(Fields)
 def _write(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
     owner, given = signature.args
-    if owner.fields[name] != Field("number", writable=True):
+    if owner.fields[name] != ArgumentSpec("number", writable=True):
         raise TypeError(f"a kernel can assign only to its own float attributes, not to {name!r}")
     number = context.cast(builder, arguments[1], given, owner.number)
     address = _entry(builder, owner, arguments[0], name)[0]

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from ..core.players import Floats
 from ..errors import InputError
-from ..players import Floats
 from .lanes import WIDTH
 
 MAX_BYTES = 4 * 2**30
@@ -51,7 +51,7 @@ class Slot:
         return self._as_typed(self.values)
 
 
-class Block(Slot):
+class ArraySlot(Slot):
     """An array of any shape for each match. Its cells lie together, as NumPy's functions like."""
 
     def __init__(self, initial: NDArray[Any], lanes: int, content: Floats | None = None) -> None:
@@ -63,7 +63,7 @@ class Block(Slot):
         self.storage[...] = self.initial if content is None else content
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Block, (self.given, self.lanes, self.storage)
+        return ArraySlot, (self.given, self.lanes, self.storage)
 
     @property
     def typed(self) -> NDArray[Any]:
@@ -89,9 +89,9 @@ class Memory:
         self.slots.append(Slot(start, self.lanes))
         return self.slots[-1]
 
-    def block(self, initial: NDArray[Any]) -> Block:
+    def block(self, initial: NDArray[Any]) -> ArraySlot:
         self.require(initial.nbytes // 8)
-        self.slots.append(block := Block(initial, self.lanes))
+        self.slots.append(block := ArraySlot(initial, self.lanes))
         return block
 
     def require(self, rows: int) -> None:

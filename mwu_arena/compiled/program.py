@@ -14,9 +14,9 @@ from ..errors import InputError
 from .bytecode import is_built_in, names_reached
 from .caching import cached
 from .entry import address_of, call, runs_in_registers, store
-from .fields import ENTRY, LANES, Field, word_at
+from .fields import ENTRY, LANES, ArgumentSpec, word_at
 from .jit import compiled
-from .memory import Block, Slot, padded
+from .memory import ArraySlot, Slot, padded
 
 _TILE = 256  # lanes whose columns stay in the processor's cache from one kernel to the next
 
@@ -79,18 +79,18 @@ def _executor() -> Any:
     return cached(_execute, self_contained=True).compile((types.int64,) * 4)
 
 
-def _layout(value: Value) -> tuple[Field, list[int]]:
+def _layout(value: Value) -> tuple[ArgumentSpec, list[int]]:
     """What compiled code knows about an argument, and its words in the header."""
     if isinstance(value, int):
-        return Field("constant", is_two=value == 2), [int(value)]
+        return ArgumentSpec("constant", is_two=value == 2), [int(value)]
     if isinstance(value, np.ndarray):
-        kind = Field("table", value.flags.writeable, value.dtype.name, value.ndim)
+        kind = ArgumentSpec("table", value.flags.writeable, value.dtype.name, value.ndim)
         return kind, [value.ctypes.data, *value.shape]
-    if isinstance(value, Block):
-        return Field("block"), [value.address, 8 * len(value.values)]
+    if isinstance(value, ArraySlot):
+        return ArgumentSpec("block"), [value.address, 8 * len(value.values)]
     slot = value.slot if isinstance(value, ReadOnly) else value
     rows = slot.storage.shape[:-1]
-    kind = Field(
+    kind = ArgumentSpec(
         "column" if rows else "number", slot is value, slot.dtype.name, is_two=rows == (2,)
     )
     return kind, [slot.address, *rows]

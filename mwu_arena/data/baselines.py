@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..compiled.jit import compiled
-from ..players import Floats
+from ..core.players import Floats
 from ..solver.best_mixture import Forecasts, best_mixture
 from .dataset import ASLEEP, Dataset
 from .losses import CODES, ZERO_ONE, cost, typical_error

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..game import Game
+from ..core.game import Game
 
 ASLEEP = -1  # in a table of symbols; a table of numbers has NaN
 

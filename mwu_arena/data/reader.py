@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.game import MAX_SYMBOLS
 from ..errors import InputError
-from ..game import MAX_SYMBOLS
 from .cells import CELL, TEXT, Cells, Frame, Parquet, Reading
 from .dataset import ASLEEP, Dataset, Pending
 from .delimited import Delimited, Workbook

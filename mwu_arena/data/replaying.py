@@ -7,20 +7,20 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ..comparators import Comparator, comparators
 from ..compiled.bytecode import is_built_in
+from ..core.comparators import Comparator, comparators
+from ..core.game import MAX_DELAY, whole_number
+from ..core.ladder import LADDER, allowance, from_signed, is_too_short, rung
+from ..core.players import Learner
 from ..engine.arena import Arena
-from ..engine.blocks import Blocks
+from ..engine.blocks import FrozenWeights
 from ..engine.machine import cores
 from ..engine.measures import Log
 from ..engine.questions import Question, play_and_ask
 from ..engine.regrets import Regret
 from ..engine.seats import is_compiled
-from ..entrants import DEFAULT_LEARNERS, entrants_of
 from ..errors import CannotPlay, InputError, require_keywords
-from ..game import MAX_DELAY, whole_number
-from ..ladder import LADDER, allowance, from_signed, is_too_short, rung
-from ..players import Learner
+from ..roster.entrants import DEFAULT_LEARNERS, entrants_of
 from .baselines import compare
 from .dataset import ASLEEP, Dataset
 from .losses import typical_error
@@ -65,7 +65,7 @@ def _score(
     regrets = list(map(Regret, comparators(measures)))
     own = None if data.kind == "symbols" else OwnUnits(table, regrets)
     game = replace(data.game, delay=delay)
-    blocks = Blocks(data.places // block) if block > 1 else None
+    blocks = FrozenWeights(data.places // block) if block > 1 else None
     arena = Arena(game, learner, table, measures=[log, *([own] if own else regrets)], blocks=blocks)
     answers = play_and_ask(arena, seed, _questions(data, block) if record else ())
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..files import ROUNDS
-from ..text import PAGE_WIDTH, bound_cell, is_formula, number, table, visible
+from ..output.files import ROUNDS
+from ..output.text import PAGE_WIDTH, bound_cell, is_formula, number, table, visible
 from .baselines import MAX_MIXTURE_EXPERTS, Baselines
 from .dataset import Dataset
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.players import Floats
 from ..errors import InDoubt, InputError
-from ..players import Floats
 from .cells import Cells
 from .keys import key_codes, readings
 from .meaning import ASKS, Meaning

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..players import Floats
+from ..core.players import Floats
 from .cells import TEXT, Cells, Reading
 from .spelling import NOTATIONS, TRUTH_VALUES, Notation, Symbol
 

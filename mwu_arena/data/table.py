@@ -5,12 +5,12 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from ..core.game import Game
+from ..core.parameters import Positive
+from ..core.players import Adversary
+from ..core.view import View
 from ..errors import CannotPlay, InputError
-from ..game import Game
 from ..kernels import Column, coin, helper, kernel, shared
-from ..parameters import Positive
-from ..players import Adversary
-from ..view import View
 from .dataset import ASLEEP, Dataset
 from .losses import CODES, cost, or_zero, slope
 from .meaning import Meaning

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from ..compiled.program import Step
+from ..core.state import State
 from ..engine import rules
 from ..engine.measures import Measure
 from ..engine.record import Record
 from ..kernels import dot, kernel, shared
-from ..state import State
 from .losses import CODES, cost, or_zero
 from .table import Table, weighted_mean
 

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..comparators import Comparator
 from ..compiled.memory import Memory, Slot
 from ..compiled.program import Program
+from ..core.comparators import Comparator
+from ..core.game import LOSS_RANGES, Game
+from ..core.players import Adversary, Floats, Learner
 from ..errors import PlayerError
-from ..game import LOSS_RANGES, Game
-from ..players import Adversary, Floats, Learner
-from .blocks import Blocks
-from .coins import stream_key, stream_keys
-from .generators import seeded, watch
+from ..inspection.generators import seeded, watch
+from ..inspection.streams import stream_key, stream_keys
+from .blocks import FrozenWeights
 from .measures import Measure
 from .regrets import Regret
 from .round import declare_round
@@ -41,7 +41,7 @@ class Arena:
         lanes: int = 1,
         strict: bool = False,
         measures: Sequence[Measure] = (),
-        blocks: Blocks | None = None,
+        blocks: FrozenWeights | None = None,
         can_start_again: bool = False,
     ) -> None:
         if isinstance(learner, Learner) and isinstance(adversary, Adversary):

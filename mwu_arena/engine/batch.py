@@ -4,14 +4,14 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ..comparators import Comparator
 from ..compiled.lanes import WIDTH
 from ..compiled.program import Program
-from ..game import Game
-from ..players import Adversary, Floats, Learner, Player
+from ..core.comparators import Comparator
+from ..core.game import Game
+from ..core.players import Adversary, Floats, Learner, Player
+from ..inspection.profile import CoinsSeen, Knowledge, Profile
 from .arena import Arena
 from .measures import Curves, Heaviest
-from .profile import CoinsSeen, Knowledge, Profile
 from .regrets import Regret, rows_needed
 from .seats import is_batched, is_compiled
 from .seats.plain import Diverged, SharedSeat
@@ -22,7 +22,7 @@ _MATCHES_IN_A_CALL, _CELLS_IN_A_CALL = 256, 2**18  # of a batched player
 _STRETCH_SECONDS = 0.02  # between returns to Python, for progress and Ctrl-C
 
 
-class Block(NamedTuple):
+class RepeatFigures(NamedTuple):
     """The results of some repeats."""
 
     figures: dict[str, Floats]
@@ -62,7 +62,7 @@ def play_repeats(
     checkpoints: Sequence[int] = (),
     on_progress: Callable[[int], None] = lambda rounds: None,
     measures: Sequence[Comparator] = (),
-) -> Iterator[Block]:
+) -> Iterator[RepeatFigures]:
     """Play the repeats. `on_progress` hears of the rounds played since, and may raise.
 
     A plain player without coins is asked once for a whole block, unless the repeats diverge.
@@ -96,7 +96,7 @@ def play_repeats(
                 for rounds in pace.run(program, game.horizon):
                     arena.review()
                     on_progress(rounds * (1 if shares else len(numbers)))
-            block = Block(arena.figures(), curves.weights())
+            block = RepeatFigures(arena.figures(), curves.weights())
         except (Diverged, CoinsSeen) as news:
             coins_seen |= isinstance(news, CoinsSeen)
             shares, size, arena = False, 1 if shares else size, None

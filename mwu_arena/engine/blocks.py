@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from ..compiled.memory import Slot
 from ..compiled.program import ReadOnly, Step, Value
+from ..core.state import State
 from ..kernels import Column, kernel, shared, simd, where
-from ..state import State
 from .record import Record
 
 
@@ -25,7 +25,7 @@ def _freeze(kept: Any, fresh: Column, out: Column) -> None:
     kept.block = kept.current
 
 
-class Blocks:
+class FrozenWeights:
     """`numbers` has each round's block. It serves one arena."""
 
     def __init__(self, numbers: NDArray[np.int64]) -> None:

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from ..compiled.memory import Slot
 from ..compiled.program import ReadOnly, Step, Value
+from ..core.state import FIELDS, State, withheld
 from ..errors import InputError
 from ..kernels import Column, Number, kernel, simd, where
-from ..state import FIELDS, State, withheld
 from . import rules
 from .record import Record
 from .seats import Seat

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from ..compiled.program import ReadOnly, Step, Value
+from ..core.players import Floats
+from ..core.state import FIELDS, State
 from ..errors import InputError
 from ..kernels import Column, anywhere, kernel, shared, simd
-from ..players import Floats
-from ..state import FIELDS, State
 from .record import Record
 
 EXPERTS_TRACED = 8

@@ -9,12 +9,13 @@ import numpy as np
 
 from ..compiled.bytecode import is_built_in
 from ..compiled.program import Program
+from ..core.players import Floats
 from ..errors import PlayerError
-from ..players import Floats
+from ..inspection.copies import clone
 from . import rules
 from .arena import Arena
 from .batch import Pace
-from .snapshot import Snapshots, clone
+from .snapshot import Snapshots
 
 
 class Question(NamedTuple):

@@ -5,9 +5,9 @@ from typing import Self
 
 from ..compiled.memory import Memory, Slot
 from ..compiled.program import ReadOnly, Value
-from ..game import Game
-from ..players import Floats
-from ..state import FIELDS, SETTINGS
+from ..core.game import Game
+from ..core.players import Floats
+from ..core.state import FIELDS, SETTINGS
 
 TOTALS = {
     "loss": "loss",

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ..game import Game
+from ..core.game import Game
+from ..core.players import Floats
+from ..core.state import State
 from ..kernels import Column, anywhere, floor, helper, largest, maximum, simd, total, where
-from ..players import Floats
-from ..state import State
 
 Limits = Any  # `low`, `high` and `whole` from `limits`, and a count of `faults` to write
 TOLERANCE = 1e-6  # on the sum of an announcement; float32 policies come this near to 1

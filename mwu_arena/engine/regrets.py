@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from ..comparators import Comparator
 from ..compiled.program import ReadOnly, Step, Value
+from ..core.comparators import Comparator
+from ..core.players import Floats
+from ..core.state import State
 from ..kernels import Column, maximum, minimum, simd
-from ..players import Floats
-from ..state import State
 from .measures import Measure
 from .record import Record
 

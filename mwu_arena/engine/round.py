@@ -7,14 +7,14 @@ from typing import Self, get_args
 
 from ..compiled.memory import Memory, Slot
 from ..compiled.program import Program, ReadOnly, Step, Value
+from ..core.game import Game
+from ..core.state import Phase
 from ..errors import CannotPlay
-from ..game import Game
-from ..state import Phase
+from ..inspection.profile import Coins, with_coins
 from . import rules, voting
-from .blocks import Blocks
+from .blocks import FrozenWeights
 from .feedback import Feedback
 from .measures import Measure
-from .profile import Coins, with_coins
 from .record import Record
 from .seats import Seat, seat_for
 from .seats.mixed import MixedSeat, copy_where
@@ -60,7 +60,7 @@ def declare_round(
     memory: Memory,
     measures: Sequence[Measure] = (),
     strict: bool = False,
-    blocks: Blocks | None = None,
+    blocks: FrozenWeights | None = None,
     can_start_again: bool = False,
 ) -> Round:
     """Seat two sides and list their round. With `strict`, built-in moves are checked too.
@@ -105,7 +105,7 @@ class _Phases:
         adversary: Seat,
         memory: Memory,
         strict: bool,
-        blocks: Blocks | None,
+        blocks: FrozenWeights | None,
         can_start_again: bool,
     ) -> None:
         if blocks and "announce" in learner.moves:

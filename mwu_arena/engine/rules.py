@@ -3,6 +3,7 @@
 import math
 
 from ..compiled.reductions import add_and_find_smallest
+from ..core.state import State
 from ..kernels import (
     Column,
     Number,
@@ -19,7 +20,6 @@ from ..kernels import (
     total_where,
     where,
 )
-from ..state import State
 
 
 @simd

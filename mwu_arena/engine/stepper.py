@@ -2,8 +2,8 @@
 
 from numpy.typing import ArrayLike
 
-from ..game import Game
-from ..players import Learner
+from ..core.game import Game
+from ..core.players import Learner
 from .arena import Arena
 from .seats import OutsideAdversary
 

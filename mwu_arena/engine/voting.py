@@ -12,6 +12,7 @@ from typing import Any
 
 from ..compiled.memory import Slot
 from ..compiled.program import ReadOnly, Step, Value
+from ..core.state import State
 from ..kernels import (
     Number,
     anywhere,
@@ -24,7 +25,6 @@ from ..kernels import (
     total_where,
     where,
 )
-from ..state import State
 from .record import Record
 
 Ballot = Any  # the fields that `vote` lists

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..compiled.memory import Block, Memory
+from ..compiled.memory import ArraySlot, Memory
 from ..compiled.program import Program
+from ..core.players import Floats
+from ..core.state import FIELDS
 from ..errors import InputError
-from ..players import Floats
-from ..state import FIELDS
-from .profile import Coins, with_coins
+from ..inspection.profile import Coins, with_coins
 from .round import Round, declare_round
 from .seats import OutsideAdversary, Seat, seat_for
 from .snapshot import Snapshots
@@ -52,7 +52,7 @@ class WhatIf:
         coins = asking.copies[lane].rng.spawn(1)[0]
         twin.learners[0].key.values[0] = coins.integers(2**53)
         _position(twin).load(_position(self.real).save(slice(lane, lane + 1)), coins=coins)
-        if isinstance(generator := twin.learners[0].slots.get("rng"), Block):
+        if isinstance(generator := twin.learners[0].slots.get("rng"), ArraySlot):
             generator.typed[0, :2] = coins.integers(2**63, size=2)
         in_advice = twin.truth.game.name == "advice"
         for moves in rounds:

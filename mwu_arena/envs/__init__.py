@@ -3,11 +3,11 @@
 `mwu_arena.envs.two_player` (PettingZoo) and `mwu_arena.envs.sb3` each need their extra.
 """
 
-from .best_response import BestResponse
-from .learner_policy import LearnerPolicy
 from .observations import Layout
-from .policy_adversary import PolicyAdversary
-from .policy_learner import PolicyLearner
+from .policies.adversary import PolicyAdversary
+from .policies.best_response import BestResponse
+from .policies.learner import PolicyLearner
+from .policies.learner_policy import LearnerPolicy
 from .single import AdversaryEnv, AdviceEnv, LossesEnv
 from .vector import AdversaryVectorEnv, AdviceVectorEnv, LossesVectorEnv
 

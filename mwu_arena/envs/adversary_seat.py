@@ -8,12 +8,12 @@ from gymnasium.spaces import Box, MultiDiscrete
 
 from ..compiled.memory import Memory, Slot
 from ..compiled.program import ReadOnly, Step, Value
-from ..engine.profile import Knowledge
+from ..core.game import Game
+from ..core.state import Phase, State
 from ..engine.seats import OutsideAdversary
 from ..errors import InputError, unknown
-from ..game import Game
+from ..inspection.profile import Knowledge
 from ..kernels import Column, Number, first, floor, helper, largest, maximum, minimum, simd, where
-from ..state import Phase, State
 from .core import Agent
 from .learner_seat import is_discrete
 from .observations import Layout

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..core.game import Game, whole_number
 from ..errors import InputError, names_typos, unknown
-from ..game import Game, whole_number
 from .core import Core
 from .disclosure import Weights
 from .rendering import RENDERERS

@@ -5,8 +5,8 @@ from typing import Any
 from gymnasium.spaces import Discrete
 
 from ..errors import InputError, missing_extra
-from .best_response import BestResponse
-from .policy_learner import PolicyLearner
+from .policies.best_response import BestResponse
+from .policies.learner import PolicyLearner
 from .sb3 import SB3VecEnv
 
 try:

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from ..compiled.memory import Slot
 from ..compiled.program import ReadOnly, Step, Value
+from ..core.players import Floats
+from ..core.state import Phase, State
 from ..engine.arena import Arena
 from ..engine.record import TOTALS, Record
 from ..engine.seats.base import put
 from ..errors import InputError, unknown
 from ..kernels import Column, anywhere, floor, simd, total, where
-from ..players import Floats
-from ..state import Phase, State
 from .disclosure import Disclosure
 from .observations import Layout
 

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..compiled.program import Step
+from ..core.players import Floats
 from ..engine.referee import TOLERANCE
 from ..engine.seats.base import Seat, put
 from ..errors import InputError
-from ..players import Floats
 
 Weights = ArrayLike | Callable[[Floats], ArrayLike]
 ROUNDING = 1e-11  # a vector whose sum is this near to 1 keeps every bit, and so its ties

@@ -8,13 +8,13 @@ from gymnasium.spaces import Box, Discrete
 
 from ..compiled.memory import Memory, Slot
 from ..compiled.program import ReadOnly, Step, Value
+from ..core.game import Game
+from ..core.state import Phase, State
 from ..engine import rules
 from ..engine.referee import TOLERANCE
 from ..engine.seats import Seat
 from ..errors import unknown
-from ..game import Game
 from ..kernels import Column, anywhere, one_hot, project, simd, smallest, total, total_where, where
-from ..state import Phase, State
 from .core import Agent
 from .disclosure import ROUNDING, Disclosure
 from .observations import Layout

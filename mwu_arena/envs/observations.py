@@ -8,10 +8,10 @@ import numpy as np
 from gymnasium.spaces import Box, Space
 from numpy.typing import ArrayLike, NDArray
 
-from ..game import Game
+from ..core.game import Game
+from ..core.players import Floats
+from ..core.state import State
 from ..kernels import Column, helper, simd, where
-from ..players import Floats
-from ..state import State
 
 PARTS = (
     "advice",

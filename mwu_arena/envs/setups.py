@@ -4,11 +4,11 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from ..core.game import Game
 from ..engine.arena import Arena
 from ..errors import InputError, require_keywords
-from ..game import Game
-from ..mixture import opponents
-from ..registry import make_learner
+from ..roster.mixture import opponents
+from ..roster.registry import make_learner
 from .adversary_seat import AgentAdversary
 from .core import Core
 from .learner_seat import AgentLearner

@@ -9,9 +9,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
+from ..core.game import MAX_REPEATS, whole_number
+from ..core.players import Floats
 from ..errors import InputError, unknown
-from ..game import MAX_REPEATS, whole_number
-from ..players import Floats
 from .base import METADATA, OnCore, checked_seed
 from .core import INFO
 from .observations import Layout

@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
-from ..game import Game
+from ..core.game import Game
+from ..core.players import Learner
+from ..core.view import View
 from ..kernels import (
     Column,
     Number,
@@ -20,8 +22,6 @@ from ..kernels import (
     total,
     where,
 )
-from ..players import Learner
-from ..view import View
 from .common import log_experts, loss_width, soft_min, strays
 
 DE_ROOIJ = "de Rooij, van Erven, Grünwald and Koolen (2014)"

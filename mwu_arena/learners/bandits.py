@@ -4,22 +4,11 @@ import math
 
 import numpy as np
 
-from ..game import Game
-from ..kernels import (
-    Column,
-    anywhere,
-    at,
-    first,
-    log,
-    maximum,
-    one_hot,
-    simd,
-    smallest,
-    where,
-)
-from ..parameters import Positive
-from ..players import Decide, Learner
-from ..view import View
+from ..core.game import Game
+from ..core.parameters import Positive
+from ..core.players import Decide, Learner
+from ..core.view import View
+from ..kernels import Column, anywhere, at, first, log, maximum, one_hot, simd, smallest, where
 from .common import least, log_experts, soft_min
 
 _NEWTON_STEPS = 50

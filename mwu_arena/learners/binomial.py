@@ -4,10 +4,10 @@ import math
 from bisect import bisect_left
 from typing import Annotated, Literal
 
-from ..game import Game
+from ..core.game import Game
+from ..core.players import Learner
+from ..core.view import View
 from ..kernels import Column, helper, kernel
-from ..players import Learner
-from ..view import View
 
 
 def most_mistakes(experts: int, budget: int) -> int:

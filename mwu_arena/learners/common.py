@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from ..game import Game
+from ..core.game import Game
+from ..core.view import View
 from ..kernels import Column, Number, anywhere, dot, fading, helper, smallest, smallest_where, where
-from ..view import View
 
 ASSADI = "Assadi, lecture 18 (2023)"
 MADRY = "Mądry, 6.S978 lecture 9 (2015)"

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..game import Game
+from ..core.game import Game
+from ..core.players import Learner
+from ..core.view import View
 from ..kernels import Column, anywhere, largest, simd, where
-from ..players import Learner
-from ..view import View
 from .common import ASSADI, MADRY
 
 

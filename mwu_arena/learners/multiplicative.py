@@ -7,12 +7,12 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from ..comparators import Comparator
-from ..game import Game
+from ..core.comparators import Comparator
+from ..core.game import Game
+from ..core.parameters import Positive
+from ..core.players import Decide, Floats, Learner
+from ..core.view import View
 from ..kernels import Column, coin, first, log, one_hot, simd, where
-from ..parameters import Positive
-from ..players import Decide, Floats, Learner
-from ..view import View
 from .common import ASSADI, MADRY, least, log_experts, loss_width, soft_min
 
 

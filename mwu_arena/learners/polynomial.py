@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from ..game import Game
+from ..core.game import Game
+from ..core.players import Learner
+from ..core.view import View
 from ..kernels import Column, anywhere, maximum, simd
-from ..players import Learner
-from ..view import View
 from .common import loss_width, mean_loss, regret_to, strays
 
 

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from ..game import Game
+from ..core.game import Game
+from ..core.players import Floats, Learner
+from ..core.view import View
 from ..kernels import Column, Number, anywhere, exp, helper, maximum, minimum, shared, simd, where
-from ..players import Floats, Learner
-from ..view import View
 from .common import least, mean_loss, regret_to
 
 

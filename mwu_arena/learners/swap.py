@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from ..comparators import Comparator
-from ..game import Game
+from ..core.comparators import Comparator
+from ..core.game import Game
+from ..core.parameters import Positive
+from ..core.players import Learner
+from ..core.view import View
 from ..kernels import Column, anywhere, fading, helper, maximum, minimum, simd, where
-from ..parameters import Positive
-from ..players import Learner
-from ..view import View
 from .common import log_experts, loss_width
 
 _LEAST_CHANCE = 1e-100  # keeps the chain irreducible where an exponential underflows

@@ -6,12 +6,12 @@ from typing import Annotated
 
 import numpy as np
 
-from ..comparators import Comparator
-from ..game import Game
+from ..core.comparators import Comparator
+from ..core.game import Game
+from ..core.parameters import Positive
+from ..core.players import Learner
+from ..core.view import View
 from ..kernels import Column, exp, project, simd, smallest, total
-from ..parameters import Positive
-from ..players import Learner
-from ..view import View
 from .common import log_experts, loss_width
 from .multiplicative import Hedge, exponential_decay
 

@@ -7,11 +7,13 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from .. import __version__, files
+from .. import __version__
 from ..errors import names_typos
-from ..text import number
-from ..tournament import Results, export, wording
-from ..tournament.export import Size, html_table
+from ..output import files
+from ..output.text import number
+from ..tournament import Results
+from ..tournament.results import export, wording
+from ..tournament.results.export import Size, html_table
 from .plots import plot_heatmap, plot_regret, plot_verdicts, plot_weights
 from .selection import size_of
 

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
+from ..core.ladder import allowance
 from ..errors import names_typos
-from ..ladder import allowance
 from ..tournament import Match, Results
 from . import style
 from .selection import Labels, Selection, labels

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..errors import InputError, unknown
 from ..tournament import Match, Results, Verdict
-from ..tournament.summary import Absence
+from ..tournament.results.summary import Absence
 
 Labels = str | Sequence[str] | None
 

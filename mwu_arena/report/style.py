@@ -10,7 +10,7 @@ from typing import Any
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from ..tournament.export import printable
+from ..tournament.results.export import printable
 
 WIDTH, LINE = 7.5, 0.16  # in inches: a figure, and a line of text
 MUTED, PALE = "#555555", "#b5d7ec"

@@ -3,8 +3,8 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from ..core.players import Floats
 from ..errors import names_typos
-from ..players import Floats
 from ..search.witness import Witness
 from .style import BLUE, MUTED, VERMILION, Chart, folded, in_house_style
 

@@ -5,12 +5,12 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..core.game import LOSS_RANGES, Game
+from ..core.players import Adversary, Floats
+from ..core.view import View
 from ..errors import CannotPlay, InputError
-from ..files import WITNESS, FilePath
-from ..game import LOSS_RANGES, Game
 from ..kernels import Column, helper, kernel, shared
-from ..players import Adversary, Floats
-from ..view import View
+from ..output.files import WITNESS, FilePath
 
 _LONGEST_PERIOD, _MOST_CLAUSES = 24, 10  # in runs of equal rounds
 

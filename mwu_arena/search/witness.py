@@ -9,11 +9,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..files import FilePath
-from ..game import Game
-from ..match import Transcript, play
-from ..players import Adversary, Floats, Learner
-from ..text import PAGE_WIDTH, visible
+from ..core.game import Game
+from ..core.players import Adversary, Floats, Learner
+from ..engine.match import Transcript, play
+from ..output.files import FilePath
+from ..output.text import PAGE_WIDTH, visible
 from .script import Script, in_words
 
 _WORDED_LOSSES = 10**7  # a longer sequence is not played again just to be described

@@ -11,21 +11,21 @@ from typing import Annotated, Any
 import numpy as np
 
 from ..compiled.bytecode import is_built_in
+from ..core.game import MAX_ROUNDS, Game, whole_number
+from ..core.parameters import checked
+from ..core.players import Adversary, Floats, Learner
 from ..engine.batch import play_repeats
-from ..engine.profile import Coins, searching, with_coins
 from ..engine.seats import as_written
 from ..errors import CannotPlay, InputError, names_typos
-from ..game import MAX_ROUNDS, Game, whole_number
-from ..parameters import checked
-from ..players import Adversary, Floats, Learner
-from ..registry import label_of, make_learner, roster
-from .attack import adversary_of, candidates
-from .budget import worst_within_budget
-from .claims import Claim, check_claim
-from .expansion import SearchTarget
-from .open_ended import endless_target, worst_when_stopped
-from .ratio import worst_ratio
-from .searcher import COINS_NOTE, STATE_NOTE, Searcher, standard_error
+from ..inspection.profile import Coins, searching, with_coins
+from ..roster.registry import label_of, make_learner, roster
+from .attack.planning import adversary_of, candidates
+from .exact.budget import worst_within_budget
+from .exact.claims import Claim, check_claim
+from .exact.expansion import SearchTarget
+from .exact.open_ended import endless_target, worst_when_stopped
+from .exact.ratio import worst_ratio
+from .exact.searcher import COINS_NOTE, STATE_NOTE, WorstCaseSearch, standard_error
 from .witness import Witness
 
 DEFAULT_SECONDS = 30.0
@@ -40,7 +40,7 @@ _USUAL_MATCHES = 500  # that attack and the pool play here, for the progress rep
 Progress = Callable[[float, float], object]
 
 
-class _Climbing:
+class MonotoneProgress:
     """Reports the share that is done. One search may follow another, but the share never falls."""
 
     def __init__(self, progress: Progress | None) -> None:
@@ -103,7 +103,7 @@ def exploit(
     seconds = float(min(max(seconds, _LEAST_SECONDS), _MOST_SECONDS))
     if claim is not None and not callable(claim):
         raise InputError(f"claim must be a function of (m*, n, T), not {claim!r}")
-    learner, report = make_learner(spec), _Climbing(progress)
+    learner, report = make_learner(spec), MonotoneProgress(progress)
     label = label_of(spec, learner)
     if rounds is not None:
         with searching(learner):
@@ -111,7 +111,7 @@ def exploit(
 
     def open_ended(worst: Callable[..., Witness], grid: int, seconds: float) -> Witness:
         target = endless_target(learner, label, settings, grid)
-        return worst(Searcher(target, label, grid, False, report), seconds=seconds)
+        return worst(WorstCaseSearch(target, label, grid, False, report), seconds=seconds)
 
     search: Callable[[int, float], Any]
     if ratio:
@@ -135,14 +135,14 @@ def _in_rounds(
     signed: bool,
     claim: Claim | None,
     seconds: float,
-    report: _Climbing,
+    report: MonotoneProgress,
 ) -> Witness:
     experts, rounds = settings.experts, settings.horizon
 
-    def searcher_on(grid: int) -> Searcher:
+    def searcher_on(grid: int) -> WorstCaseSearch:
         losses = "signed" if signed else "unit" if grid > 1 else "binary"
         target = SearchTarget(settings, learner, losses, exact_sums=grid.bit_count() == 1)
-        return Searcher(target, label, grid, signed, report)
+        return WorstCaseSearch(target, label, grid, signed, report)
 
     if claim is not None:
         return check_claim(claim, searcher_on(grid or 2), seconds)
@@ -196,7 +196,7 @@ def _from_attack_and_pool(
     grid: int | None,
     signed: bool,
     seconds: float,
-    report: _Climbing,
+    report: MonotoneProgress,
 ) -> Witness:
     """The most regret that `attack`, with its own budget and a larger one, or the pool forces."""
     played = 0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..players import Floats
+from ..core.players import Floats
 
 _BLOCK_CELLS = 2**17
 _NEAR_ROWS = 1000

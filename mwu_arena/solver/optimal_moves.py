@@ -8,7 +8,7 @@ table counts as the nearest one inside, which never happens in play on 0/1 losse
 import numpy as np
 
 from ..compiled.jit import helper
-from ..players import Floats
+from ..core.players import Floats
 from .simplex import best_mixture, first_basis
 from .stage import list_moves, losers_in, split_worth
 from .table import (

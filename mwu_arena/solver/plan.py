@@ -5,8 +5,8 @@ import sys
 from dataclasses import dataclass
 from numbers import Real
 
+from ..core.game import GAMES, MAX_EXPERTS, whole_number
 from ..errors import InputError, unknown
-from ..game import GAMES, MAX_EXPERTS, whole_number
 
 DEFAULT_ERROR = 1e-7
 ROUNDING = 1e-12  # Well above what one round of float arithmetic adds to a value.

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..compiled.jit import allocating
+from ..core.game import Game
+from ..core.players import Adversary, Decide, Learner
+from ..core.view import View
 from ..errors import CannotPlay
-from ..game import Game
 from ..kernels import Column, helper, kernel
-from ..players import Adversary, Decide, Learner
-from ..view import View
 from . import optimal_moves as moves
 from .table import Ints, Table, opening_value
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.game import whole_number
 from ..errors import InputError, names_typos
-from ..game import whole_number
 
 _MAX_ENTRIES = 2 * 10**9  # Of all rounds' states: a few minutes.
 _MAX_LAYER_ENTRIES = 2 * 10**7

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..compiled.jit import compiled
+from ..core.game import whole_number
+from ..core.players import Floats
 from ..errors import InputError, names_typos
-from ..game import whole_number
-from ..players import Floats
 from . import optimal_moves as moves
 from .plan import DEFAULT_ERROR, Plan, make_plan
 from .size import Estimate, cost

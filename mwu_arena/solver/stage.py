@@ -8,16 +8,7 @@ do, and moves equally far from the two ends are complements. Experts that are ou
 import numpy as np
 
 from ..compiled.jit import helper
-from .table import (
-    BUDGET,
-    OUT_AT,
-    Ints,
-    Table,
-    layer_after,
-    layer_cap,
-    layer_start,
-    term,
-)
+from .table import BUDGET, OUT_AT, Ints, Table, layer_after, layer_cap, layer_start, term
 
 
 @helper

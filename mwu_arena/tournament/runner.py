@@ -8,20 +8,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..core.game import whole_number
+from ..core.parameters import Positive, checked
 from ..engine.machine import cores
 from ..errors import CannotPlay, InDoubt, InputError, names_typos
-from ..game import whole_number
-from ..parameters import Positive, checked
-from ..text import visible
-from .proofs import built_in_learner
-from .results import Results
-from .schedule import MatchProgress, Progress, Schedule, whole_units
-from .store import Store, opened, tables_as_stored
-from .study import Entrants, Pairing, Study, plan
-from .summary import Absence, summarise
-from .units import Failure, Unit
-from .wording import whose_bound
-from .workers import Cluster, Threads
+from ..output.text import visible
+from .results.proofs import built_in_learner
+from .results.results import Results
+from .results.summary import Absence, summarise
+from .results.wording import whose_bound
+from .running.schedule import MatchProgress, Progress, Schedule, whole_units
+from .running.units import Failure, Unit
+from .running.workers import Cluster, Threads
+from .store.database import Store, opened, tables_as_stored
+from .study import Entrants, Pairing, Study, resolve_study
 
 MAX_WORKERS = 1024
 
@@ -137,14 +137,14 @@ def _failures(ended: Iterable[Pairing], matches: dict[Pairing, MatchProgress]) -
 def _planned(file: Any, given: dict[str, Any], out: Any) -> tuple[Study, Entrants]:
     """A table whose meaning is in doubt may still resume the matches that a folder has of it."""
     try:
-        return plan(file, given)
+        return resolve_study(file, given)
     except InDoubt:
         with (
             suppress(InputError),
             opened(Path(out or ""), writing=False) as store,
             tables_as_stored(),
         ):
-            study, entrants = plan(file, given)
+            study, entrants = resolve_study(file, given)
             tables = {
                 it for it in study.adversaries if entrants["adversary", it].player.name == "table"
             }

@@ -8,11 +8,11 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..comparators import comparators
-from ..entrants import DEFAULT_LEARNERS, Entrant, entrants_of, listed, refuse_too_many
+from ..core.comparators import comparators
+from ..core.game import MAX_REPEATS, Game, whole_number
+from ..core.players import Adversary, Learner
 from ..errors import InputError, unknown
-from ..game import MAX_REPEATS, Game, whole_number
-from ..players import Adversary, Learner
+from ..roster.entrants import DEFAULT_LEARNERS, Entrant, entrants_of, listed, refuse_too_many
 
 DEFAULTS: dict[str, Any] = {
     "learners": DEFAULT_LEARNERS,
@@ -83,7 +83,7 @@ class Study:
 Entrants = dict[tuple[str, str], Entrant]  # by ("learner" or "adversary", label)
 
 
-def plan(file: str | Path | None, given: Mapping[str, Any]) -> tuple[Study, Entrants]:
+def resolve_study(file: str | Path | None, given: Mapping[str, Any]) -> tuple[Study, Entrants]:
     """The study in a file, if any, with the given settings in place of the file's."""
     given = {name: value for name, value in given.items() if value is not None}
     chosen = (_read(Path(file)) if file is not None else {}) | given

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.batch import Block
+from ..core.players import Floats
+from ..engine.batch import RepeatFigures
 from ..errors import PlayerError
-from ..players import Floats
 
 CHECKPOINTS = 32
 CONFIDENCE = 0.95
@@ -77,7 +77,7 @@ def _student(freedom: int) -> float:
     return float(stdtrit(freedom, (1 + CONFIDENCE) / 2))
 
 
-def count(blocks: Iterable[Block]) -> Tally:
+def count(blocks: Iterable[RepeatFigures]) -> Tally:
     """Add up blocks of repeats, a few at a time."""
     tally, stream = Tally(), iter(blocks)
     while some := list(islice(stream, _BLOCKS_AT_ONCE)):

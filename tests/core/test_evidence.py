@@ -2,7 +2,7 @@
 
 import pytest
 
-from mwu_arena.evidence import Doubt, Evidence, Proof
+from mwu_arena.core.evidence import Doubt, Evidence, Proof
 
 
 def test_what_was_only_found_is_not_conclusive():

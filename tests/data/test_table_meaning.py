@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from mwu_arena import InputError, Learner, load, run
 from mwu_arena.cli import main
 from mwu_arena.data import Table, replay
-from mwu_arena.tournament.store import tables_as_stored
+from mwu_arena.tournament.store.database import tables_as_stored
 
 MAE = "--outcome actual --loss absolute"
 LONG = {"round": "day", "by": "who", "value": "guess", "outcome": "y", "loss": "absolute"}

@@ -15,7 +15,7 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env
 
 from mwu_arena import Adversary, CannotPlay, InputError, PlayerError
-from mwu_arena.registry import roster
+from mwu_arena.roster.registry import roster
 
 strict = pytest.mark.filterwarnings("error")
 

@@ -12,7 +12,7 @@ from episodes import ACTIONS, NAMES, episode, make, scripted
 
 from mwu_arena import Adversary, CannotPlay, InputError, exploit, play, run
 from mwu_arena.envs import PolicyLearner
-from mwu_arena.registry import roster
+from mwu_arena.roster.registry import roster
 
 pytestmark = pytest.mark.heavy
 SIZE = {"experts": 2, "rounds": 20}

@@ -16,7 +16,7 @@ from mwu_arena import Adversary, CannotPlay, Learner, run
 from mwu_arena.data import Table
 from mwu_arena.kernels import shared
 from mwu_arena.learners.potentials import Squint
-from mwu_arena.registry import roster
+from mwu_arena.roster.registry import roster
 from mwu_arena.search.script import Script
 
 FILE = Path(__file__).with_suffix(".json")
@@ -89,6 +89,6 @@ def record(version):
 
 
 if __name__ == "__main__":
-    from mwu_arena.tournament.identity import RULES_VERSION
+    from mwu_arena.tournament.store.identity import RULES_VERSION
 
     record(RULES_VERSION)

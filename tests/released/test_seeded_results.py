@@ -6,8 +6,8 @@ import pytest
 from seeded_results import FILE, SETTINGS, VARIANTS, digest, key
 
 from mwu_arena import Adversary, Learner
-from mwu_arena.registry import roster
-from mwu_arena.tournament.identity import RULES_VERSION
+from mwu_arena.roster.registry import roster
+from mwu_arena.tournament.store.identity import RULES_VERSION
 
 RECORDED = json.loads(FILE.read_text())
 LEARNERS = [*sorted(roster(Learner)), *VARIANTS]

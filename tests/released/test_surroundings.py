@@ -129,7 +129,7 @@ if __name__ == "__main__":
 def test_a_cluster_object_plays_and_an_empty_or_lost_one_is_named(monkeypatch):
     from distributed import LocalCluster
 
-    monkeypatch.setattr("mwu_arena.tournament.workers.PATIENCE", 2)
+    monkeypatch.setattr("mwu_arena.tournament.running.workers.PATIENCE", 2)
     local = {"processes": False, "dashboard_address": None, "host": "127.0.0.1", "protocol": "tcp"}
     with LocalCluster(n_workers=0, threads_per_worker=1, **local) as cluster:
         with pytest.raises(InputError, match="no workers"):

@@ -3,8 +3,8 @@
 from itertools import product
 
 from mwu_arena.tournament import Match, Results
+from mwu_arena.tournament.results.summary import Absence
 from mwu_arena.tournament.study import Study
-from mwu_arena.tournament.summary import Absence
 from mwu_arena.tournament.tally import checkpoints
 
 AWKWARD = ["<script>alert(1)</script>", "=1+1", "a_b$", "_$x^$", "$\\alpha$", "long-" * 40]

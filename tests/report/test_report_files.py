@@ -2,7 +2,7 @@ import pandas as pd
 from report_cases import AWKWARD, CASES, match, results_of
 
 from mwu_arena.report import write_report
-from mwu_arena.tournament.summary import Absence
+from mwu_arena.tournament.results.summary import Absence
 
 
 def test_labels_stay_text(tmp_path):

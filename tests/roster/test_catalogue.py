@@ -9,7 +9,7 @@ import pytest
 from mwu_arena import Adversary, Learner
 from mwu_arena.catalogue import page
 from mwu_arena.cli import main
-from mwu_arena.registry import roster
+from mwu_arena.roster.registry import roster
 
 
 def listed(capsys, *words):

@@ -17,7 +17,7 @@ from mwu_arena import (
     play,
 )
 from mwu_arena.engine.arena import Arena
-from mwu_arena.registry import roster
+from mwu_arena.roster.registry import roster
 from mwu_arena.search.script import Script
 
 LEARNERS, ADVERSARIES = sorted(roster(Learner)), sorted(roster(Adversary))

@@ -3,8 +3,8 @@
 import copy
 from typing import TypeVar
 
+from ...core.players import MOVES, Player
 from ...errors import InputError
-from ...players import MOVES, Player
 from .base import Seat
 from .batched import BatchedSeat
 from .compiled import CompiledSeat

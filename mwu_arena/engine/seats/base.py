@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from ...compiled.diagnosis import brief
 from ...compiled.memory import Memory, Slot
 from ...compiled.program import ReadOnly, Step, Value
+from ...core.game import Game
+from ...core.players import Floats, Player
+from ...core.state import NotVisible, withheld
 from ...errors import CannotPlay, IllegalMove, InputError, PlayerError
-from ...game import Game
-from ...players import Floats, Player
-from ...state import NotVisible, withheld
+from ...inspection.profile import Coins, Knowledge, Profile, declared_traits
+from ...inspection.starting import Starter, has_drawn
 from .. import referee
-from ..profile import Coins, Knowledge, Profile, declared_traits
 from ..record import Record
-from .starting import Starter, has_drawn
 
 
 class Seat:

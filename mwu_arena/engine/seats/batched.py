@@ -20,14 +20,14 @@ from ...compiled.bytecode import is_built_in, is_users, mentions, stores, users_
 from ...compiled.diagnosis import brief
 from ...compiled.memory import Memory, Slot
 from ...compiled.program import ReadOnly, Step, Value
+from ...core.game import Game
+from ...core.state import FIELDS, not_visible
 from ...errors import PlayerError
-from ...game import Game
-from ...state import FIELDS, not_visible
-from ..profile import Knowledge
+from ...inspection.profile import Knowledge
+from ...inspection.starting import has_drawn
+from ...inspection.trial_game import trial_game
 from .base import PlayerSeat, put
 from .holdings import WITHOUT_VALUES, Attribute, Form, Lanes, Shape, Watch, form_of, kind_of
-from .rehearsal import rehearsal
-from .starting import has_drawn
 
 Ask = partial[Any]  # has a player make a move in some lanes
 _FEW = 11  # matches in a trial game; few sizes of arrays are this by chance
@@ -109,7 +109,7 @@ class BatchedSeat(PlayerSeat):
     def _require_separate_matches(self) -> None:
         """A match must go the same beside other matches as beside copies of itself."""
         beside_others, beside_copies = self.started(0), self.started(0)
-        for move, fields in rehearsal(self, _FEW):
+        for move, fields in trial_game(self, _FEW):
             alike = {name: it[[0] * _FEW] for name, it in fields.items()}
             answers = [
                 getattr(player, self.moves[move])(BatchView(self.game, seen.__getitem__, _FEW))
@@ -174,7 +174,7 @@ class BatchedSeat(PlayerSeat):
         player.rng = BatchGenerator([np.random.default_rng(0)] * matches)
         first, watch = dict(vars(player)), self._watch_over(player, names)
         shapes: dict[str, dict[Shape, None]] = {}
-        for move, fields in rehearsal(self, matches):
+        for move, fields in trial_game(self, matches):
             try:
                 getattr(player, self.moves[move])(BatchView(self.game, fields.__getitem__, matches))
             except Exception as error:

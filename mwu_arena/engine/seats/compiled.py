@@ -11,12 +11,12 @@ from ...compiled.bytecode import is_built_in, names_all_it_reads, names_reached
 from ...compiled.diagnosis import misshapen
 from ...compiled.memory import Memory, Slot
 from ...compiled.program import ReadOnly, Step, Value
+from ...core.game import Game
+from ...core.players import Floats
+from ...core.state import FIELDS
 from ...errors import InputError, PlayerError
-from ...game import Game
-from ...players import Floats
-from ...state import FIELDS
+from ...inspection.profile import Reads
 from .. import rules
-from ..profile import Reads
 from .base import PlayerSeat
 
 # What a kernel is taken to read if we cannot tell. A use of its draws shows when it is replayed.

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from ...compiled.memory import Memory, Slot
 from ...compiled.program import ReadOnly, Step, Value
 from ...compiled.scalars import scramble
-from ...game import Game
+from ...core.game import Game
+from ...core.players import Floats
+from ...core.state import State
 from ...kernels import Column, Number, simd, where
-from ...players import Floats
-from ...state import State
 from .base import Seat
 
 

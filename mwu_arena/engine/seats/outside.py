@@ -8,8 +8,8 @@ import numpy as np
 
 from ...compiled.memory import Memory, Slot
 from ...compiled.program import Program, ReadOnly, Step, Value
+from ...core.game import Game
 from ...errors import IllegalMove, InputError
-from ...game import Game
 from .. import rules
 from .base import Seat, put
 

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from ...compiled.memory import Memory, Slot
 from ...compiled.program import ReadOnly, Step, Value
-from ...game import Game
-from ...players import Floats, Player
-from ...view import View
-from ..profile import Knowledge, Reads
+from ...core.game import Game
+from ...core.players import Floats, Player
+from ...core.view import View
+from ...inspection.profile import Knowledge, Reads
 from .base import PlayerSeat, put
 
 

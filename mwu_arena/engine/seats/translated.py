@@ -6,14 +6,14 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from ...compiled.from_numpy.unlike import Unlike
 from ...compiled.memory import Memory, Slot
 from ...compiled.program import ReadOnly, Step, Value
-from ...compiled.unlike import Unlike
-from ...game import Game
-from ...players import Floats, Player
-from .audit import MoveAudit, Shadow, reworded
+from ...core.game import Game
+from ...core.players import Floats, Player
+from ...inspection.audit import MoveAudit, Shadow, reworded
+from ...inspection.trial import Trial
 from .base import PlayerSeat
-from .trial import Trial
 
 
 class TranslatedSeat(PlayerSeat):

@@ -1,0 +1,1 @@
+"""How results leave the program: `text` for the terminal, and `files` for what is written whole."""

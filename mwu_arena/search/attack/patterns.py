@@ -1,0 +1,211 @@
+"""Searches strategies: single patterns, then pairs of them, then changes to the best so far."""
+
+import math
+import random
+from collections.abc import Collection, Iterator
+from itertools import islice, product
+
+from .evaluator import AIMS, EXCESS, LADDER, REGRET, StrategyEvaluator
+from .strategies import (
+    BALANCED,
+    CLASS,
+    COINS,
+    DUEL,
+    EXPERT,
+    FIRST,
+    HEAVIEST,
+    LEADERS,
+    LIGHT,
+    LIGHTEST,
+    MOST_PHASES,
+    NOBODY_LOSES,
+    PROBE,
+    RAMP,
+    ROTATION,
+    LossPattern,
+    Segment,
+    Strategy,
+)
+
+_SIZES = (1 / 2, 1 / 4, 3 / 4, 7 / 16, 1 / 16)
+_PAIRS_SHARE = 0.6  # of the budget, spent by the end of the pairs
+# The share of the regret that these must add to be used, so that a witness stays readable.
+_FINE_LOSSES, _EXTRA_PHASE = 0.01, 0.002
+
+
+class PhaseSearch:
+    """Losses are multiples of 1/`grid`, or with `grid` None any fractions."""
+
+    def __init__(self, race: StrategyEvaluator, grid: int | None) -> None:
+        self.race, self.coins = race, random.Random(0)
+        game = race.arena.game
+        self.n, self.rounds = n, rounds = game.experts, game.horizon
+        self.root = root = math.isqrt(rounds)
+        self.sizes = [it for it in _SIZES if grid is None or (it * grid).is_integer()]
+        self.ramps = [LossPattern(RAMP)] * (grid is None or grid % n == 0)
+
+        one, other = LossPattern(EXPERT, 0), LossPattern(EXPERT, n - 1)
+        duel, favourite = LossPattern(DUEL, 0, n - 1), LossPattern(HEAVIEST, inverted=True)
+        halves = LossPattern(CLASS, 0, 2, contrarian=True)
+        self.openings = [
+            Segment(0, LossPattern(CLASS, 0, 2), LossPattern(CLASS, 1, 2), 1, 1),
+            Segment(0, one, other, 1, 1),
+            *(Segment(0, it) for it in (one, NOBODY_LOSES, duel, LossPattern(COINS), favourite)),
+            Segment(0, NOBODY_LOSES._replace(inverted=True)),
+        ]
+        self.endings = [
+            *(Segment(0, it) for it in (other, duel, LossPattern(LIGHTEST), halves, favourite)),
+            Segment(0, one, other, root, root),
+        ]
+        periods = {max(1, round(rounds ** (power / 7) / 2)) for power in range(1, 8)} | {2, root}
+        moves = [
+            one._replace(contrarian=True),
+            LossPattern(BALANCED, contrarian=True),
+            LossPattern(LIGHT),
+        ]
+        moves += [
+            LossPattern(PROBE, 0, n - 1),
+            LossPattern(LEADERS, inverted=True),
+            LossPattern(FIRST, (n + 1) // 2),
+        ]
+        moves += [LossPattern(EXPERT, expert) for expert in sorted({i * n // 8 for i in range(8)})]
+        self.patterns = [
+            *self.openings,
+            *self.endings,
+            *(Segment(0, move) for move in moves),
+            *(Segment(0, one, other, period, period) for period in sorted(periods)),
+            *(Segment(0, *pair, 1, 1) for pair in [(NOBODY_LOSES, other), (other, NOBODY_LOSES)]),
+            *(
+                Segment(0, LossPattern(ROTATION, 0, n), up=it)
+                for it in (1, root, max(rounds // n, 1))
+            ),
+        ]
+
+    def run(self, budget: float) -> dict[int, Strategy]:
+        """The best strategy for each aim, after about so many rounds of play."""
+        race, lanes = self.race, self.race.generation
+        race.run([(it,) for it in (*self.openings, *self.endings[1:4])], to_the_end=True)
+        race.run([*((it,) for it in self.patterns), *self._fractional()])
+        pairs = self._pairs()
+        while race.work < _PAIRS_SHARE * budget and (batch := list(islice(pairs, 6 * lanes))):
+            race.run(batch)
+        parents = self._ranked(race.results)
+        # Changes that were tried before cost no work, so a tiny game ends by their number.
+        for _ in range(int(20 * budget / self.rounds / lanes)):
+            if race.work >= budget or race.best[REGRET] >= self.rounds - 1:
+                break
+            race.run(children := [self._changed(self._parent(parents)) for _ in range(lanes)])
+            parents = self._ranked([*(it for aim in AIMS for it in parents[aim]), *children])
+        return {aim: self._ended(parents[aim][0], aim) for aim in AIMS}
+
+    def _fractional(self) -> Iterator[Strategy]:
+        """A round that breaks all ties, before a pattern; and patterns with smaller losses."""
+        for move, ending in product(self.ramps, self.endings[1:5] * (self.rounds > 1)):
+            yield Segment(0, move), ending._replace(start=1)
+        for size, ending in product(self.sizes[:4], self.endings[:2]):
+            yield (ending._replace(move=ending.move._replace(size=size)),)
+
+    def _pairs(self) -> Iterator[Strategy]:
+        rounds, root = self.rounds, self.root
+        cuts = [rounds - 2 * root, 4 * root, rounds // 8, rounds // 4, rounds // 2, 3 * rounds // 4]
+        cuts = [it for it in dict.fromkeys([*cuts, root, 3 * rounds // 8]) if 0 < it < rounds]
+        for ending, opening, cut in product(self.endings, self.openings, cuts):
+            if ending != opening:
+                yield opening, ending._replace(start=cut)
+
+    def _ranked(self, strategies: Collection[Strategy]) -> dict[int, list[Strategy]]:
+        """For each aim, the best few with distinct scores."""
+        ranked = {}
+        for aim in AIMS:
+            by_score: dict[float, Strategy] = {}
+            for strategy in strategies:
+                scores = self.race.results[strategy].scores
+                fine = any(self._is_fine(move) for it in strategy for move in (it.move, it.other))
+                price = fine * _FINE_LOSSES + len(strategy) * _EXTRA_PHASE
+                score = scores[aim] - price * abs(scores[REGRET])
+                by_score.setdefault(round(score, 6), strategy)
+            ranked[aim] = [by_score[score] for score in sorted(by_score, reverse=True)[:12]]
+        return ranked
+
+    def _is_fine(self, move: LossPattern) -> bool:
+        return move.size not in (1, 1 / 2) or (move.kind == RAMP and (self.n, move.size) != (2, 1))
+
+    def _parent(self, ranked: dict[int, list[Strategy]]) -> Strategy:
+        best = ranked[self.coins.choice([LADDER, LADDER, REGRET, REGRET, EXCESS])]
+        return best[int(len(best) * self.coins.random() ** 3)]
+
+    def _ended(self, strategy: Strategy, aim: int) -> Strategy:
+        """The strategy up to its peak, and from there on no loss."""
+        peak = int(self.race.results[strategy].rounds[aim]) or self.rounds
+        kept = tuple(phase for phase in strategy if phase.start < peak)
+        return (*kept, Segment(peak, NOBODY_LOSES)) if peak < self.rounds else kept
+
+    def _length(self, most: int) -> int:
+        """From 1 to `most`, each order of magnitude alike."""
+        return int((most + 1) ** self.coins.random())
+
+    def _changed(self, strategy: Strategy) -> Strategy:
+        coins, phases = self.coins, list(strategy)
+        index = coins.randrange(len(phases))
+        phase, way = phases[index], coins.random()
+        if way < 0.3 and index:  # move a cut
+            reach = min(phase.start, self.rounds - phase.start)
+            step = coins.choice([self._length(reach), int(reach * coins.random())])
+            phases[index] = phase._replace(start=phase.start + coins.choice([-step, step]))
+        elif way < 0.45 and (phase.down or phase.move.kind == ROTATION):  # stretch a wave
+            factor, both = 2 ** coins.gauss(0, 0.7), coins.random() < 0.6
+            up, down = (round(it * factor + coins.uniform(-1, 1)) for it in (phase.up, phase.down))
+            down = max(down, 1) * bool(phase.down)
+            phases[index] = phase._replace(up=max(up, 1), down=down if both else phase.down)
+        elif way < 0.5 and phase.down:
+            phases[index] = phase._replace(other=self._changed_move(phase.other))
+        elif way < 0.55:
+            phases[index] = phase._replace(move=self._changed_move(phase.move))
+        elif way < 0.6:
+            phases[index] = coins.choice(self.patterns)._replace(start=phase.start)
+        elif way < 0.65 and index:  # this phase and the one before, by turns
+            before = phases.pop(index - 1)
+            up = phase.start - before.start
+            phases[index - 1] = Segment(
+                before.start, before.move, phase.move, up, coins.choice([up, 2 * up])
+            )
+        elif way < 0.7 and len(phases) > 1:
+            del phases[index]
+        else:
+            phases += self._inserted(phase)
+        by_start = {max(it.start, 0): it for it in phases if it.start < self.rounds} or {0: phase}
+        starts = sorted(by_start)[:MOST_PHASES]
+        phases = []
+        for start, end in zip(starts, [*starts[1:], self.rounds], strict=True):
+            phase = by_start[start]._replace(start=start * (start != starts[0]))
+            never_turns = phase.down and phase.start + phase.up >= end
+            phases.append(Segment(phase.start, phase.move) if never_turns else phase)
+        return tuple(phases)
+
+    def _inserted(self, phase: Segment) -> list[Segment]:
+        """A new phase: just before the end, anywhere, or for a while at the start of this one."""
+        coins, rounds = self.coins, self.rounds
+        new, way = coins.choice(self.patterns), coins.random()
+        if coins.random() < 0.5:
+            move = self._changed_move(coins.choice([phase.move, new.move]))
+            new = Segment(0, move) if way < 0.8 else phase._replace(other=move, down=phase.up)
+        if way < 0.3:
+            return [new._replace(start=rounds - self._length(min(8 * self.root, rounds)))]
+        if way < 0.65:
+            later = phase._replace(start=phase.start + self._length(rounds // 2))
+            return [new._replace(start=phase.start), later]
+        return [new._replace(start=coins.randrange(rounds))]
+
+    def _changed_move(self, move: LossPattern) -> LossPattern:
+        coins, n = self.coins, self.n
+        expert = coins.choice([0, n - 1, coins.randrange(n)])
+        choices = [move._replace(inverted=not move.inverted), LossPattern(EXPERT, expert)]
+        choices += [move._replace(contrarian=not move.contrarian), coins.choice(self.patterns).move]
+        choices += [
+            LossPattern(DUEL, expert, coins.randrange(n)),
+            LossPattern(FIRST, expert + 1),
+            NOBODY_LOSES,
+        ]
+        if self.sizes and move.kind != RAMP:
+            choices.append(move._replace(size=coins.choice([1, *self.sizes])))
+        return coins.choice(choices + self.ramps)

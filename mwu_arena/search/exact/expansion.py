@@ -1,0 +1,241 @@
+"""Plays one round through the engine from many states at once: a lane is a state and a move."""
+
+import hashlib
+import pickle
+import secrets
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import cloudpickle
+import numpy as np
+from numpy.typing import NDArray
+
+from ...compiled.jit import compiled
+from ...compiled.scalars import scramble
+from ...core.game import Game
+from ...core.players import Floats, Learner, Player
+from ...engine.seats import Seat, as_written
+from ...engine.snapshot import Snapshot, Snapshots
+from ...engine.stepper import Stepper
+from ...inspection.copies import clone
+from ...inspection.profile import Coins, Reads, with_coins
+from .merging import MergeKey, merge_key
+from .moves import Moves
+
+Indices = NDArray[np.integer]
+Digests = NDArray[np.uint64]  # two rows: 128 bits for each state
+
+SEARCH_SEED = 1  # a witness is judged under other coins than those it was found with
+
+
+class MergeKeyChanged(Exception):
+    """A plain learner read a field that the merging so far took no account of."""
+
+
+@dataclass
+class SearchTarget:
+    """The learner under attack, and what has been found out about it."""
+
+    game: Game
+    learner: Learner
+    losses: str
+    exact_sums: bool = True
+    """False for thirds or tenths: their sums round, so equal gaps need not look equal."""
+    traits: set[str] | None = None
+    """The traits on which states may be merged; by default, those that it declares."""
+    reads: Reads = field(default_factory=set)
+    random: bool = False
+    """Whether its announcements were seen to depend on coins."""
+    inferred: bool = False
+    """Whether `traits` are those that tests suggest, whatever it declares."""
+
+    def stepper(self, lanes: int) -> Stepper:
+        stepper = Stepper(self.game, with_coins(self.learner, Coins.OTHER), lanes, self.losses)
+        self.watch(stepper.arena.learner)
+        return stepper
+
+    def watch(self, seat: Seat) -> None:
+        """Add all that the learner reads in this seat, now or later, to `reads`."""
+        self.reads |= seat.profile.reads
+        seat.profile.reads = self.reads
+
+    def has_read(self, *fields: str) -> bool:
+        return any(name in fields for _, name in self.reads)
+
+    def merge_key(self, seat: Seat) -> MergeKey:
+        """For all that the learner has been seen to read so far."""
+        return merge_key(seat, self.reads, self.exact_sums, self.traits or set(), self.inferred)
+
+    def for_replay(self, rounds: int) -> "SearchTarget":
+        """The user's own code in a match of this length. It shares `reads`."""
+        game = replace(self.game, rounds=rounds)
+        return replace(self, game=game, learner=as_written(self.learner))
+
+
+def best_of(states: Snapshot) -> Floats:
+    """A state's numbers are the best total, the totals, the round, and then the rest."""
+    return states.numbers[0, :]
+
+
+class Expander:
+    """Loads states into the engine's lanes, plays a round, and reads the next states back."""
+
+    def __init__(self, target: SearchTarget, lanes: int) -> None:
+        self.target, self.lanes = target, lanes
+        self._stepper = target.stepper(lanes)
+        self._arena = arena = self._stepper.arena
+        self._seat = seat = arena.learner
+        self._round = arena.program()
+        arena.watch()
+        arena.reset([SEARCH_SEED], 0)
+        target.traits = set(seat.profile.traits) if target.traits is None else target.traits
+        self.key = target.merge_key(seat)
+        self._known_reads = len(target.reads)
+
+        fields = [arena.truth[name] for name in ("best", "totals", "round", *self.key.remembered)]
+        self._snapshots = Snapshots([*fields, *seat.slots.values()], seat.plain_copies)
+        _, totals, _, *own = (range(it.start, it.stop) for it in self._snapshots.rows)
+        keyed = own if self.key.own else []
+        self._columns = np.array([totals, *(it for it in keyed if len(it) == len(totals))])
+        self._scalars = np.array([row for it in keyed if len(it) != len(totals) for row in it], int)
+
+        self._rows = dict(zip(seat.slots, self._snapshots.rows[len(fields) :], strict=True))
+        self.start = self._snapshots.save(slice(1))
+        self.state_bytes = self.start.numbers.nbytes
+        # Rough costs on one core. A search plans with these, not the clock, so that it repeats.
+        self.lane_seconds = 2e-8 + 5e-9 * len(self.start.numbers)
+        self._coins = []  # all copies of a plain learner share them
+        if seat.plain_copies:
+            first = seat.copies[0]
+            self._coins = [first.rng, *seat.starter.held_generators(first)]
+            twin = vars(clone(first, shared=self._coins))
+            self._shared = {name: it for name, it in vars(first).items() if twin.get(name) is it}
+            size = len(self._pickled(first))
+            self.state_bytes += 1000 + size
+            # A shared callable is taken to be a trained model.
+            self.lane_seconds += (
+                5e-5 + 2e-8 * size + 1e-4 * any(map(callable, self._shared.values()))
+            )
+        elif not seat.compiled:
+            self.lane_seconds += 2e-6  # a share of one call for many
+        elif any(
+            getattr(getattr(seat.player, it), "kernel", "") != "simd" for it in seat.moves.values()
+        ):
+            self.lane_seconds *= 8
+
+    def gaps(self, states: Snapshot) -> Floats:
+        return self.totals(states) - best_of(states)
+
+    def totals(self, states: Snapshot) -> Floats:
+        """A view."""
+        return states.numbers[1 : 1 + self.target.game.experts]
+
+    def own(self, states: Snapshot, name: str) -> Floats:
+        """A view of one of the learner's arrays."""
+        return states.numbers[self._rows[name]]
+
+    def scores(self, states: Snapshot) -> Floats | None:
+        """A view of the scores in whose differences alone a built-in learner's weights lie."""
+        shiftable = self._seat.trusted and "scores" in self._rows and self._seat.player.decay()
+        return self.own(states, "scores") if shiftable else None
+
+    def ties(self, states: Snapshot, ranks: Indices) -> Indices:
+        """For each state, a bit for each rank whose expert is just like the next one's."""
+        ordered = np.take_along_axis(states.numbers[self._columns], ranks.argsort(axis=0)[None], 1)
+        alike = (ordered[:, 1:] == ordered[:, :-1]).all(axis=0)
+        return np.asarray(2 ** np.arange(len(alike)) @ alike)
+
+    def ranks(self, states: Snapshot, moves: Moves) -> Indices | None:
+        """Each expert's row in the moves, for each state; None where that is its own number."""
+        if moves.complete and self.key.order:
+            return None
+        keys = [*states.numbers[self._columns[1:]], self.gaps(states)]
+        return np.lexsort(keys, axis=0).argsort(axis=0)
+
+    def play(self, states: Snapshot, posted: Floats, outcomes: Floats) -> tuple[Snapshot, Floats]:
+        """The states after a round, and the learner's loss in it. It overwrites no state."""
+        arena, count = self._arena, len(states)
+        self._snapshots.load(states, shared=self._coins)
+        arena["round"][count:] = arena.truth.horizon  # the spare lanes sit out
+        self._stepper.posted.values[:, :count] = posted
+        self._stepper.truth.values[0, :count] = outcomes
+        self._round.run()
+        self._review(count)
+        return self._snapshots.save(slice(count)), arena["paid"][:count]
+
+    def is_outdated(self) -> bool:
+        """Whether the learner has since read something that `key` leaves out."""
+        return self.target.merge_key(self._seat) != self.key
+
+    def _review(self, count: int) -> None:
+        target = self.target
+        if len(target.reads) > self._known_reads:
+            self._known_reads = len(target.reads)
+            if self.is_outdated():
+                raise MergeKeyChanged
+        self._arena.review()
+        profile = self._seat.profile
+        target.random |= profile.draws_its_own
+        if not target.random and profile.follows_its_draws:  # of which a sure choice has only one
+            target.random = bool(self._arena["announcement"][:, :count].max(axis=0).min() < 1)
+
+    def digests(self, states: Snapshot, totals: bool = False, ordered: bool = False) -> Digests:
+        """Equal for states that may merge. With `totals`, those must share the best total too;
+        and if `ordered`, the numbering of the experts."""
+        digests = np.zeros((2, len(states)), np.uint64)
+        if states.players.size and self.key.own:
+            hashes = (hashlib.blake2b(self._pickled(it), digest_size=16) for it in states.players)
+            held = b"".join(it.digest() for it in hashes)
+            digests[:] = np.frombuffer(held, np.uint64).reshape(-1, 2).T
+        relative = not (totals or self.key.totals)
+        _digest(
+            states.numbers,
+            self._columns,
+            self._scalars,
+            relative,
+            self.key.order or ordered,
+            digests,
+        )
+        return digests
+
+    def _pickled(self, player: Player) -> bytes:
+        """Bytes that are equal only for plain learners in the same state."""
+        state: Any = object.__getstate__(player)
+        held = state[0] | state[1] if isinstance(state, tuple) else state  # a tuple with __slots__
+        own = {name: it for name, it in held.items() if self._shared.get(name, held) is not it}
+        for dumps in (pickle.dumps, cloudpickle.dumps):  # the first is faster, the second abler
+            try:
+                return bytes(dumps(own))
+            except (pickle.PicklingError, TypeError, AttributeError):
+                continue
+        return secrets.token_bytes(16)  # a state that cannot be compared is like no other
+
+
+_SALTS = (np.uint64(0x243F6A8885A308D3), np.uint64(0xA4093822299F31D0))  # digits of pi
+
+
+@compiled
+def _digest(
+    numbers: Floats, columns: Indices, scalars: Indices, relative: bool, order: bool, out: Digests
+) -> None:
+    """Add up a hash of each expert's numbers: without the experts' own, the sum ignores order."""
+    count, words = numbers.shape[1], numbers.view(np.uint64)
+    gaps, hashes = np.empty(count, np.float64), np.empty(count, np.uint64)
+    gap_words = gaps.view(np.uint64)
+    for half in range(2):
+        digests = out[half]
+        for expert in range(columns.shape[1]):
+            totals = numbers[columns[0, expert]]
+            salt = scramble(_SALTS[half] + np.uint64(expert * order))
+            for i in range(count):
+                gaps[i] = totals[i] - numbers[0, i] * relative
+            for i in range(count):
+                hashes[i] = scramble(salt ^ gap_words[i])
+            for row in columns[1:, expert]:
+                for i in range(count):
+                    hashes[i] = scramble(hashes[i] ^ words[row, i])
+            for i in range(count):
+                digests[i] += hashes[i]
+        for row in scalars:
+            for i in range(count):
+                digests[i] = scramble(digests[i] ^ words[row, i])

@@ -1,0 +1,47 @@
+"""What the games with no horizon share, and the one with a chance of stopping."""
+
+import math
+from dataclasses import replace
+
+from ...core.game import Game
+from ...core.players import Learner
+from ...engine.arena import Arena
+from ...engine.seats import OutsideAdversary
+from ...errors import CannotPlay, InputError
+from ..witness import Witness
+from .expansion import SearchTarget
+from .longest_path import Goal
+from .searcher import WorstCaseSearch
+from .traits import ignores_horizon
+
+MOST_ROUNDS = 10**6  # of a search that goes round by round
+_ERROR = 1e-9
+_MOST_SECONDS = 600  # for the narrowest beam, unless more time is given
+
+
+def endless_target(learner: Learner, label: str, game: Game, grid: int = 1) -> SearchTarget:
+    """A learner in a game with no horizon."""
+    game, losses = replace(game, rounds=None), "unit" if grid > 1 else "binary"
+    seat = Arena(replace(game, rounds=100), learner, OutsideAdversary(losses)).learner
+    if not ignores_horizon(learner, game):
+        unset = [name for name in learner.parameters() if getattr(learner, name, 0) is None]
+        fix = f"set {' and '.join(unset)}" if unset else "give --rounds in place of this"
+        raise CannotPlay(f"{label} depends on the number of rounds; {fix}")
+    target = SearchTarget(game, learner, losses, random=seat.profile.may_be_random)
+    target.exact_sums = grid.bit_count() == 1
+    return target
+
+
+def worst_when_stopped(searcher: WorstCaseSearch, stop: float, seconds: float) -> Witness:
+    """The most expected regret, if the game stops with this chance before every round."""
+    # A round changes the regret by at most 2, so the later rounds are worth less than the error.
+    needed = 1.0 if stop == 1 else (math.log(_ERROR / 2) + math.log(stop)) / math.log1p(-stop)
+    rounds = math.ceil(min(needed, MOST_ROUNDS))
+    if needed > rounds or searcher.beam_seconds(rounds) > max(seconds, _MOST_SECONDS):
+        length = f"over {rounds}" if needed > rounds else rounds
+        raise InputError(f"stop={stop:.3g} needs a search of {length} rounds; raise stop")
+    goal = Goal(rounds, survival=1 - stop)
+    found = searcher.exhaust(seconds, goal)
+    if not found and (guessing := searcher.on_inferred_traits(rounds)):
+        searcher, found = guessing, guessing.exhaust(seconds / 2, goal)
+    return replace(found or searcher.beam(seconds, goal), objective="expected regret")

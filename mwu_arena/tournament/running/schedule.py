@@ -1,0 +1,143 @@
+"""Shares a study's missing repeats out among workers, and gathers what they return."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any
+
+from ...core.comparators import comparators
+from ...errors import CannotPlay, InputError
+from ..study import Entrants, Pairing, Study
+from ..tally import Tally
+from .units import Failure, Unit
+
+Progress = Callable[[float, float], None]
+
+
+@dataclass
+class MatchProgress:
+    """How far one match has come."""
+
+    tally: Tally = field(default_factory=Tally)
+    missing: list[range] = field(default_factory=list)
+    failure: Failure | None = None
+
+
+@dataclass
+class _Task:
+    pairing: Pairing
+    repeats: range
+    played: int = 0  # rounds, over all its repeats
+
+    def on_progress(self, rounds: int) -> None:
+        self.played = min(self.played + rounds, self.pairing.rounds * len(self.repeats))
+
+
+def whole_units(study: Study, entrants: Entrants) -> dict[Pairing, Unit | Failure]:
+    """Each match as one unit, or why the players' traits rule it out."""
+    units: dict[Pairing, Unit | Failure] = {}
+    measures = tuple(comparators(study.measures))
+    for pairing in study.pairings():
+        seats = [("learner", pairing.learner), ("adversary", pairing.adversary)]
+        learner, adversary = (entrants[seat].player for seat in seats)
+        game = study.game_of(pairing.experts, pairing.rounds)
+        units[pairing] = Unit(
+            game, learner, adversary, study.seed, range(study.repeats), None, measures
+        )
+        for role, label in seats:
+            try:
+                entrants[role, label].player.admit(adversary.shape(game))
+            except CannotPlay as error:
+                units[pairing] = Failure("skipped", f"{role} {label}: {error}")
+            except InputError as error:
+                raise InputError(f"{role} {label}: {error}") from None
+    return units
+
+
+class Schedule:
+    """Keeps the workers busy until every match is complete or has failed."""
+
+    def __init__(
+        self,
+        units: dict[Pairing, Unit],
+        matches: dict[Pairing, MatchProgress],
+        workers: Any,
+        store: Any,
+    ) -> None:
+        self.units, self.matches, self.workers, self.store = units, matches, workers, store
+        self.running: dict[Future[Tally | Failure], _Task] = {}
+        self.finished = 0
+        tasks = {pairing: self._tasks(pairing) for pairing in units}
+        # A plan is made by a match's first unit, early since it takes long. The other units wait.
+        self.waiting = {it: tasks.pop(it) for it in units if self._unit(it).needs_plan}
+        early, all_tasks = dict.fromkeys([*self._debuts(), *self.waiting]), tasks | self.waiting
+        self.queue = deque([*(islice(all_tasks[it], 1) for it in early), *tasks.values()])
+
+    def _debuts(self) -> list[Pairing]:
+        """A match for each plug-in, to be begun before all else, so that a fault shows early."""
+        first: dict[int, Pairing] = {}
+        unplayed = [it for it in self.units if self.matches[it].missing]
+        for pairing in sorted(unplayed, key=lambda it: (self._unit(it).needs_plan, it.rounds)):
+            for player in self.units[pairing].plug_ins:
+                first.setdefault(id(player), pairing)
+        return list(dict.fromkeys(first.values()))
+
+    def _tasks(self, pairing: Pairing) -> Iterator[_Task]:
+        shares, match = math.ceil(self.workers.count / len(self.units)), self.matches[pairing]
+        for gap in match.missing:
+            size = replace(self.units[pairing], repeats=gap).portion(shares)
+            for start in range(0, len(gap), size):
+                if match.failure is None:
+                    yield _Task(pairing, gap[start : start + size])
+
+    def _next_tasks(self) -> Iterator[_Task]:
+        while self.queue:
+            if task := next(self.queue[0], None):
+                yield task
+            else:
+                self.queue.popleft()
+
+    def _unit(self, pairing: Pairing) -> Unit:
+        return replace(self.units[pairing], plan=self.matches[pairing].tally.plan)
+
+    def complete(self, progress: Progress | None) -> Iterator[Pairing]:
+        """Play, and name a match each time that one of its units has ended and is stored."""
+        gaps = ((it, gap) for it in self.units for gap in self.matches[it].missing)
+        total = sum(pairing.rounds * len(gap) for pairing, gap in gaps)
+        try:
+            while True:
+                room = max(2 * self.workers.count - len(self.running), 0)
+                for task in islice(self._next_tasks(), room):
+                    unit = replace(self._unit(task.pairing), repeats=task.repeats)
+                    self.running[self.workers.submit(unit, task.on_progress)] = task
+                if not self.running:
+                    return
+                wait(self.running, timeout=0.1, return_when=FIRST_COMPLETED)
+                yield from self._gather()
+                if progress:
+                    progress(self.finished + sum(it.played for it in self.running.values()), total)
+        except KeyboardInterrupt:
+            self._gather()
+            raise
+
+    def _gather(self) -> list[Pairing]:
+        ended = []
+        for future in [future for future in self.running if future.done()]:
+            task = self.running.pop(future)
+            ended.append(task.pairing)
+            match, result = self.matches[task.pairing], self.workers.result(future)
+            self.finished += task.pairing.rounds * len(task.repeats)
+            if isinstance(result, Tally):
+                match.tally += result
+            else:
+                result = match.failure = match.failure or result
+            if task.pairing in self.waiting:
+                self.queue.append(self.waiting.pop(task.pairing))
+            if self.store:
+                self.store.add(task.pairing, task.repeats, result)
+        if self.store:
+            self.store.commit()
+        return ended

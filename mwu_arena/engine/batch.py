@@ -13,12 +13,13 @@ from ..inspection.profile import CoinsSeen, Knowledge, Profile
 from .arena import Arena
 from .measures import Curves, Heaviest
 from .regrets import Regret, rows_needed
-from .seats import is_batched, is_compiled
+from .seats import cost_of, is_compiled
 from .seats.plain import Diverged, SharedSeat
 
 _CELLS_IN_CACHE = 1024  # experts x lanes, so that a block's few columns stay in L1
 _MOST_EXPERTS_IN_LANES = 2048  # beyond this one match fills the registers by itself
-_MATCHES_IN_A_CALL, _CELLS_IN_A_CALL = 256, 2**18  # of a batched player
+_MOST_CELLS = 2**18  # 2 MB in each field, about the size of L2
+_MOST_REGISTERS = 16  # of lanes; by then the call of a step is a small part of its time
 _STRETCH_SECONDS = 0.02  # between returns to Python, for progress and Ctrl-C
 
 
@@ -36,19 +37,22 @@ def block_size(
     players, rows = (learner, adversary), max(game.experts, game.options)
     rows += game.experts * min(game.delay, game.horizon)
     rows += sum(rows_needed(it, game.experts, game.horizon) for it in measures)
-    if any(map(is_batched, players)):
-        return min(max(_CELLS_IN_A_CALL // rows, 1), _MATCHES_IN_A_CALL)
-    if game.experts > _MOST_EXPERTS_IN_LANES or rows > _CELLS_IN_A_CALL:
+    for cost in map(cost_of, players):
+        if cost.shares_calls:
+            return min(max(_MOST_CELLS // rows, 1), cost.lanes)
+    if game.experts > _MOST_EXPERTS_IN_LANES or rows > _MOST_CELLS:
         return 1
     if all(map(is_compiled, players)) or (adversary.deterministic and _may_share(players)):
-        return WIDTH * min(max(_CELLS_IN_CACHE // (WIDTH * rows), 1), 16)
+        return WIDTH * min(max(_CELLS_IN_CACHE // (WIDTH * rows), 1), _MOST_REGISTERS)
     return 1
 
 
 def _may_share(players: Sequence[Player]) -> bool:
     plain = [player for player in players if not is_compiled(player)]
     return bool(plain) and not any(
-        is_batched(it) or it.as_players() != [it] or Profile.of(it).draws > Knowledge.UNKNOWN
+        cost_of(it).shares_calls
+        or it.as_players() != [it]
+        or Profile.of(it).draws > Knowledge.UNKNOWN
         for it in plain
     )
 

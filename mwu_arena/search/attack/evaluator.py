@@ -18,7 +18,7 @@ from ...engine.arena import Arena
 from ...engine.batch import Pace
 from ...engine.measures import Measure
 from ...engine.record import Record
-from ...engine.seats import has_kernels, is_batched
+from ...engine.seats import cost_of, has_kernels
 from ...engine.snapshot import Snapshot, Snapshots
 from ...kernels import simd, where
 from .strategies import NOBODY_LOSES, Phased, Segment, Strategy, encoded
@@ -27,7 +27,7 @@ from .strategies import NOBODY_LOSES, Phased, Segment, Strategy, encoded
 AIMS = LADDER, REGRET, EXCESS = range(3)
 SEED = 2**64  # no tournament that judges a strategy has these coins
 _MOST_LAPS, _LAP_LOSSES, _LAP_ROUNDS = 24, 8000, 20
-_LANES, _BATCHED_LANES, _MOST_CELLS = 32, 256, 2**15
+_MOST_CELLS = 2**15  # experts x lanes, so that a field stays in the cache
 _MOST_BYTES = 2**28  # of snapshots kept
 _encoded = lru_cache(4096)(encoded)
 
@@ -85,18 +85,14 @@ class StrategyEvaluator:
         coins_seen: bool = False,
     ) -> None:
         adversary, self._peaks = Phased((Segment(0, NOBODY_LOSES),), losses), _Peaks()
-        batched = is_batched(learner)  # its cost is that of a call, however many lanes it serves
-        lanes = min(
-            max(_MOST_CELLS // (game.experts * (game.delay + 1)), 1),
-            _BATCHED_LANES if batched else _LANES,
-        )
+        cost = cost_of(learner)
+        lanes = min(max(_MOST_CELLS // (game.experts * (game.delay + 1)), 1), cost.lanes)
         self.arena = arena = Arena(
             game, learner, adversary, lanes, measures=[self._peaks], can_start_again=not coins_seen
         )
         self._program, self._pace, self._on_progress = arena.program(), Pace(), on_progress
         arena.reset([SEED], 0)
-        # Plain code has a small budget, so it needs small generations.
-        self.generation = min(lanes, 96 if batched else _LANES if has_kernels(learner) else 8)
+        self.generation = min(lanes, cost.candidates)
         self.is_noisy = coins_seen or arena.learner.profile.may_be_random or game.sight == "draw"
         self.is_noisy |= game.is_bandit and not learner.deterministic
         self._peaks.earliest.values[:] = game.horizon * self.is_noisy  # a peak would be luck

@@ -15,6 +15,7 @@ from ...compiled.scalars import scramble
 from ...core.game import Game
 from ...core.players import Floats, Learner, Player
 from ...engine.seats import Seat, as_written
+from ...engine.seats.cost import PLAIN, cost_of
 from ...engine.snapshot import Snapshot, Snapshots
 from ...engine.stepper import Stepper
 from ...inspection.copies import clone
@@ -114,10 +115,10 @@ class Expander:
             self.state_bytes += 1000 + size
             # A shared callable is taken to be a trained model.
             self.lane_seconds += (
-                5e-5 + 2e-8 * size + 1e-4 * any(map(callable, self._shared.values()))
+                PLAIN.lane_seconds + 2e-8 * size + 1e-4 * any(map(callable, self._shared.values()))
             )
         elif not seat.compiled:
-            self.lane_seconds += 2e-6  # a share of one call for many
+            self.lane_seconds += cost_of(target.learner).lane_seconds
         elif any(
             getattr(getattr(seat.player, it), "kernel", "") != "simd" for it in seat.moves.values()
         ):

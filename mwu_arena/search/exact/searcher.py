@@ -9,7 +9,7 @@ import numpy as np
 from ...compiled.lanes import WIDTH
 from ...core.evidence import Doubt, Evidence
 from ...core.players import Floats
-from ...engine.seats import as_written
+from ...engine.seats import as_written, cost_of
 from ...engine.stepper import Stepper
 from ..script import Script
 from ..witness import Witness
@@ -132,7 +132,7 @@ class WorstCaseSearch:
 
     def agrees(self, replayed: float, searched: float, rounds: int) -> bool:
         """Whether a replay gave the figure that a search expected."""
-        rounding = 1e-6 if self.target.learner.batched else 1e-13  # a network's varies by batch
+        rounding = max(cost_of(self.target.learner).rounding, 1e-13)  # sums round in any case
         close = math.isclose(replayed, searched, abs_tol=1e-9 + rounding * rounds)
         return close and not self._hidden_state
 
@@ -242,13 +242,12 @@ class WorstCaseSearch:
         outcomes = np.zeros(len(posted)) if script.outcomes is None else script.outcomes
         stepper.reset(0, first_repeat + np.arange(lanes))
         arena, varied = stepper.arena, False
+        rounding = 10 * cost_of(target.learner).rounding  # at its worst, over all the rounds
         stopped, chance = np.zeros(lanes), survival  # the regret of the games that have stopped
         for row, outcome in zip(posted, outcomes, strict=True):
             stepper.posted.values[:], stepper.truth.values[:] = row[:, None], outcome
             stepper.predict.run()
-            varied |= bool(
-                np.ptp(arena["announcement"], axis=1).max() > 1e-5 * target.learner.batched
-            )
+            varied |= bool(np.ptp(arena["announcement"], axis=1).max() > rounding)
             stepper.update.run()
             if survival < 1:
                 stopped, chance = (

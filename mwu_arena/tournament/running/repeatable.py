@@ -14,7 +14,7 @@ import numpy as np
 from ...core.players import Player
 from ...engine.arena import Arena
 from ...engine.batch import RepeatFigures
-from ...engine.seats import is_batched
+from ...engine.seats import cost_of
 from ...errors import PlayerError
 from ..store.identity import described
 from ..tally import Tally, checkpoints, count
@@ -54,7 +54,7 @@ def _plays_again(unit: Unit, first: RepeatFigures, whole: bool, on_progress: OnP
     stops = checkpoints(unit.game.horizon)
     last = len(stops) - 1 if whole else min(bisect_left(stops, _OPENING), len(stops) - 1)
     # A network's last bits depend on its batch, so that is played again whole.
-    batched = any(map(is_batched, unit.plug_ins))
+    batched = any(cost_of(it).rounding for it in unit.plug_ins)
     lanes = len(first.figures["loss"]) if batched else 1
     arena = Arena(unit.game, unit.learner, unit.adversary, lanes)
     program, regrets = arena.program(), []

@@ -11,7 +11,7 @@ from ...core.comparators import Comparator
 from ...core.game import Game
 from ...core.players import Adversary, Learner, Player
 from ...engine.batch import RepeatFigures, block_size, play_repeats
-from ...engine.seats import is_compiled
+from ...engine.seats import cost_of, is_compiled
 from ...errors import CannotPlay, InputError, PlayerError
 from ..tally import Tally, checkpoints, count
 
@@ -40,9 +40,9 @@ class Unit:
     def portion(self, shares: int) -> int:
         """How many repeats to a unit: whole blocks, in at least `shares` units where possible."""
         block = block_size(self.game, self.learner, self.adversary, self.measures)
-        plain_players = sum(not is_compiled(player) for player in (self.learner, self.adversary))
-        per_round = 1e-9 * (self.game.experts + 2) + 1e-5 * plain_players
-        if not plain_players and block > WIDTH:  # a smaller block beats an idle worker
+        in_python = cost_of(self.learner).call_seconds + cost_of(self.adversary).call_seconds
+        per_round = 1e-9 * (self.game.experts + 2) + in_python
+        if not in_python and block > WIDTH:  # a smaller block beats an idle worker
             block = min(block, WIDTH * math.ceil(len(self.repeats) / shares / WIDTH))
         most = min(
             _UNIT_SECONDS / (per_round * self.game.horizon + 1e-6), len(self.repeats) / shares

@@ -44,7 +44,12 @@ class OwnUnits(Measure):
         fields: dict[str, Any] = {"cells": shared(data.values), "truths": shared(data.outcomes)}
         fields |= {"code": CODES[data.loss], "forecasts": data.kind == "forecasts"}
         fields |= {name: vars(self)[name] for name in ("paid", "means", "peak", "mean_loss")}
-        sleepers = Step(rules.for_sleepers, [own.board, own["losses"], own["paid"]])
+        sleepers = Step(rules.for_sleepers, [own.fields, own["losses"], own["paid"]])
         charge = [sleepers] * own.game.sleepy
         measured = [step for measure in self.measures for step in measure.steps(own)]
-        return [Step(_pay, [own.board, fields]), *charge, *measured, Step(rules.tally, [own.board])]
+        return [
+            Step(_pay, [own.fields, fields]),
+            *charge,
+            *measured,
+            Step(rules.tally, [own.fields]),
+        ]

@@ -33,7 +33,7 @@ class FrozenWeights:
 
     def enter(self, truth: Record) -> Step:
         self._memory, self.current = truth.memory, truth.memory.slot()
-        return Step(_enter, [truth.board, {"numbers": self.numbers, "current": self.current}])
+        return Step(_enter, [truth.fields, {"numbers": self.numbers, "current": self.current}])
 
     def freeze(self, fresh: Slot, out: Slot) -> Step:
         """The step that writes to `out` what `fresh` held when the block began."""

@@ -75,10 +75,12 @@ class Feedback:
         queue = self._source.memory.slot(rows=rows * self._length)
         target: Value | dict[str, Value] = late if FIELDS[name].rows else {"value": late}
         hold = _hold_column if FIELDS[name].rows else _hold_number
-        return Step(hold, [self._source.board, ReadOnly(source), queue, target])
+        return Step(hold, [self._source.fields, ReadOnly(source), queue, target])
 
     def on_waking(self) -> list[Step]:
-        return [Step(rules.find_lead, [self.told.board])] * (self._apart and not self.told.withheld)
+        return [Step(rules.find_lead, [self.told.fields])] * (
+            self._apart and not self.told.withheld
+        )
 
     def learn(self) -> list[Step]:
         """Pass on the round that is due, let the learner learn, and add to its own totals."""
@@ -88,7 +90,7 @@ class Feedback:
             return learning
         return [
             *self._holds,
-            Step(_date, [self._source.board, self.lesson.board]),
+            Step(_date, [self._source.fields, self.lesson.fields]),
             *(replace(step, clock=self.lesson["round"]) for step in learning),
-            Step(rules.tally, [self._counted.board]),
+            Step(rules.tally, [self._counted.fields]),
         ]

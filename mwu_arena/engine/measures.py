@@ -75,7 +75,7 @@ class Curves(Measure):
         self._weights = slot(rows=len(self.checkpoints) * n * (n <= EXPERTS_TRACED))
         fields: dict[str, Value] = {"stops": stops, "due": slot(stops[0]), "traced": self._traced}
         fields |= {"regrets": self._regrets, "weights": self._weights}
-        return [Step(_sample, [truth.board, fields], self._pick)]
+        return [Step(_sample, [truth.fields, fields], self._pick)]
 
     def begin(self, trace_weights: bool) -> None:
         self._picked: list[Heaviest] = []
@@ -125,7 +125,7 @@ class Log(Measure):
         return [
             Step(
                 _log_column if log.ndim == 2 else _log_number,
-                [truth.board, ReadOnly(truth[name]), log],
+                [truth.fields, ReadOnly(truth[name]), log],
             )
             for name, log in self.rows.items()
         ]

@@ -57,7 +57,7 @@ class Record:
         return {name: getattr(self.game, name) for name in SETTINGS} | {"rounds": self.horizon}
 
     @property
-    def board(self) -> dict[str, Value]:
+    def fields(self) -> dict[str, Value]:
         """The argument `game` of the engine's kernels."""
         return self.settings | self.slots
 

@@ -64,9 +64,9 @@ class Regret(Measure):
         kept: dict[str, Value] = {"table": self._table, "most": self._most}
         played = ReadOnly(truth["announcement" if game.name == "losses" else "weights"])
         return {
-            "shifting": [Step(_shifting, [truth.board, kept])],
-            "interval": [Step(_interval, [truth.board, kept])],
-            "swap": [Step(_swap, [truth.board, kept, played])],
+            "shifting": [Step(_shifting, [truth.fields, kept])],
+            "interval": [Step(_interval, [truth.fields, kept])],
+            "swap": [Step(_swap, [truth.fields, kept, played])],
         }.get(self.comparator.name, [])
 
     def figures(self) -> dict[str, Floats]:

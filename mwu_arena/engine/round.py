@@ -81,7 +81,7 @@ def declare_round(
         "draw": phases.draw(),
         "pay": phases.pay(),
         "learn": phases.learn(),
-        "tally": [Step(rules.tally, [phases.board])],
+        "tally": [Step(rules.tally, [phases.fields])],
     }
     for measure in measures:
         steps["tally" if measure.after_tally else "pay"] += measure.steps(phases.truth)
@@ -116,7 +116,7 @@ class _Phases:
         decides = self.in_advice or learner.votes or learner.outside or game.sight == "draw"
         self.truth = truth = Record.blank(game, memory, follows_weights=not decides)
         learner.record = adversary.record = truth
-        self.board, self.bridge_key = truth.board, memory.slot()
+        self.fields, self.bridge_key = truth.fields, memory.slot()
         self.learners: tuple[Seat, ...] = (learner,)
         watched = any(map(adversary.profile.may_read, ("weights", "announcement", "draw")))
         if game.sight == "state" and watched and learner.profile.needs_a_double(can_start_again):
@@ -144,14 +144,14 @@ class _Phases:
     def _ask(self, seat: Seat, move: str, sees: dict[str, Value], out: Slot) -> list[Step]:
         checked = self.strict or not seat.trusted
         return seat.steps(move, sees, out) + (
-            [seat.check(move, self.board, out)] if checked else []
+            [seat.check(move, self.fields, out)] if checked else []
         )
 
     def _for_sleepers(self, column: Slot, value: Slot | float) -> list[Step]:
         if not self.game.sleepy:
             return []
         slot = value if isinstance(value, Slot) else self.slot(value)
-        return [Step(rules.for_sleepers, [self.board, column, ReadOnly(slot)])]
+        return [Step(rules.for_sleepers, [self.fields, column, ReadOnly(slot)])]
 
     def wake(self) -> list[Step]:
         if not self.game.sleepy:
@@ -159,10 +159,10 @@ class _Phases:
         seat = self.adversary
         steps = self._ask(seat, "wake", seat.record.view(False), self.truth["awake"])
         told = [step for feedback in self.feedbacks for step in feedback.on_waking()]
-        return [*steps, Step(rules.find_lead, [self.board]), *told]
+        return [*steps, Step(rules.find_lead, [self.fields]), *told]
 
     def weigh(self, seat: Seat) -> list[Step]:
-        board, raw = seat.record.board, seat.raw_weights
+        board, raw = seat.record.fields, seat.raw_weights
         if seat.outside and not self.in_advice:  # its action is a distribution over experts
             return seat.steps("weigh", board, raw if self._weights_are_read else None)
         steps = [Step(rules.follow_leaders, [board, raw])]
@@ -194,7 +194,7 @@ class _Phases:
         told = seat.record
         weights, out = told["weights"], told["announcement"]
         if seat.outside:
-            return seat.steps("announce", told.board, out)
+            return seat.steps("announce", told.fields, out)
         if "announce" in seat.moves:
             return self._ask(seat, "announce", told.view(self.in_advice), out)
         if seat.votes:
@@ -206,22 +206,22 @@ class _Phases:
                 return [self.blocks.freeze(keys, frozen), voting.vote(ballot, frozen, decay)]
             return [voting.vote(ballot, keys, decay)]
         if self.in_advice:
-            return [Step(rules.weights_to_symbols, [told.board, weights, out])]
+            return [Step(rules.weights_to_symbols, [told.fields, weights, out])]
         return [] if out is weights else [Step(rules.copy, [weights, out])]
 
     def draw(self) -> list[Step]:
         seat = self.learner
-        steps = [] if seat.votes else [Step(rules.draw, [self.board, ReadOnly(seat.key)])]
+        steps = [] if seat.votes else [Step(rules.draw, [self.fields, ReadOnly(seat.key)])]
         if "draw" in seat.moves:
-            steps = seat.steps("draw", self.board)
-        return [*steps, Step(rules.commit, [self.board])] if self.game.sight == "draw" else steps
+            steps = seat.steps("draw", self.fields)
+        return [*steps, Step(rules.commit, [self.fields])] if self.game.sight == "draw" else steps
 
     def advise_and_reply(self) -> tuple[list[Step], list[Step]]:
         """The adversary's steps before and after the announcement, with a bridge if needed.
 
         A mixture may post advice in some lanes and losses in others.
         """
-        board, truth, seat, told = self.board, self.truth, self.adversary, self.adversary.record
+        board, truth, seat, told = self.fields, self.truth, self.adversary, self.adversary.record
         advises, punishes = "advise" in seat.moves, "punish" in seat.moves
         # An outcome and losses that are fixed before the announcement are kept off the board until
         # then, if the learner could find them there.
@@ -252,12 +252,12 @@ class _Phases:
     def pay(self) -> list[Step]:
         pay = rules.pay_for_symbol if self.in_advice else rules.pay_for_expert
         charge = self._for_sleepers(self.truth["losses"], self.truth["paid"])
-        return [Step(pay, [self.board]), *charge]
+        return [Step(pay, [self.fields]), *charge]
 
     def learn(self) -> list[Step]:
         steps = [step for feedback in self.feedbacks for step in feedback.learn()]
         if self.adversary.record["draw"] is not self.truth["draw"]:
             steps.append(
-                Step(rules.disclose_draw, [self.adversary.record.board, self.truth["draw"]])
+                Step(rules.disclose_draw, [self.adversary.record.fields, self.truth["draw"]])
             )
         return steps

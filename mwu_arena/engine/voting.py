@@ -159,7 +159,7 @@ def _log(x: Fraction) -> float:
 def vote(record: Record, keys: Slot, decay: Fraction | None) -> Step:
     """The step that announces and draws a vote. `keys` are scores if `decay`, else weights."""
     ballot: dict[str, Value] = {"keys": ReadOnly(keys), "powers": decay is not None}
-    board, memory = record.board, record.memory
+    board, memory = record.fields, record.memory
     if record.game.name == "losses":
         return Step(heaviest, [board, ballot])
     unsure = ballot["unsure"] = memory.slot()

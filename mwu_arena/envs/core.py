@@ -40,7 +40,7 @@ class Agent:
         self.layout, self.space, self.action = layout, space, action
         self.observation = record.memory.slot(rows=layout.size)
         starts: dict[str, Value] = dict(layout.starts)
-        self.observe = Step(layout.kernel, [record.board, starts, self.observation])
+        self.observe = Step(layout.kernel, [record.fields, starts, self.observation])
         refuse = partial(_refuse, action, record["round"], record.horizon, choices)
         self.check = Step(_suspect, [ReadOnly(action), choices], refuse)
 
@@ -122,7 +122,7 @@ class Core:
         pay |= {"by_regret": reward == "regret", "late": is_told_less and arena.game.delay > 0}
         told = arena.learner.record if is_told_less else arena.truth
         report = [agent.observe for agent in dict.fromkeys(self.turns)]
-        report.append(Step(_account, [arena.truth.board, told.board, pay, self.ledger]))
+        report.append(Step(_account, [arena.truth.fields, told.fields, pay, self.ledger]))
         self._opening = arena.round.before(next(iter(turns))).program(last=report)
         # Each turn has a program without the steps that disclose, which need Python, and one with.
         self._moves = [

@@ -78,7 +78,7 @@ class AgentLearner(Seat):
             Step(_to_one_hot if self.discrete else to_distribution, [ReadOnly(self.action), out])
         ]
         if self.game.sleepy and self.game.name == "losses":
-            steps.append(Step(spread_over_awake, [self.record.board, out]))
+            steps.append(Step(spread_over_awake, [self.record.fields, out]))
         return steps
 
     def steps(self, move: str, sees: Mapping[str, Value], out: Slot | None = None) -> list[Step]:

@@ -71,13 +71,13 @@ class MixedSeat(Seat):
         assert out is not None
         steps, own = [], self.memory.slot(rows=len(out.values))
         if move == self._first_move:
-            steps += [Step(_keep_time, [self.record.board, clock]) for clock in self._clocks]
+            steps += [Step(_keep_time, [self.record.fields, clock]) for clock in self._clocks]
         for member, clock in zip(self.members, self._clocks, strict=True):
             if move in member.moves:
                 round = clock["round"]
                 member.record = self.record.replace(round=round)
                 asked = member.steps(move, {**sees, "round": ReadOnly(round)}, own)
-                asked += [] if member.trusted else [member.check(move, member.record.board, own)]
+                asked += [] if member.trusted else [member.check(move, member.record.fields, own)]
                 asked.append(Step(copy_where, [ReadOnly(clock["plays"]), ReadOnly(own), out]))
                 steps += [replace(step, clock=round) for step in asked]
         return steps

@@ -59,7 +59,7 @@ class _Peaks(Measure):
         self.earliest = slot()
         fields: dict[str, Value] = dict(vars(self))
         fields["slack"] = slot(allowance(game))
-        return [Step(_note_peaks, [truth.board, fields])]
+        return [Step(_note_peaks, [truth.fields, fields])]
 
 
 @dataclass

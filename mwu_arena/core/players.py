@@ -18,6 +18,7 @@ from ..errors import CannotPlay, InputError, unknown
 from .comparators import Comparator
 from .game import GAMES, LOSS_RANGES, MAX_EXPERTS, Game
 from .parameters import Parameter, annotated, checked, format_value
+from .plan import Plan
 
 Floats = NDArray[np.float64]
 Decide = Literal["vote", "sample"]
@@ -193,17 +194,13 @@ class Adversary(Player):
 
     def plan_against(
         self, learner: Learner, game: Game, on_progress: Callable[[int], None]
-    ) -> dict[str, Any] | None:
-        """What it works out about a learner before their match, as JSON; None if it needs none."""
+    ) -> Plan | None:
+        """What it works out about a learner before their match; None if it needs none."""
         return None
-
-    def following(self, plan: dict[str, Any]) -> "Adversary":
-        """The adversary that plays such a plan."""
-        raise NotImplementedError
 
     def prepared_for(self, learner: Learner, game: Game) -> "Adversary":
         plan = self.plan_against(learner, game, lambda rounds: None)
-        return self if plan is None else self.following(plan)
+        return self if plan is None else plan.strategy.adversary()
 
     def advises(self, game: Game) -> bool:
         """Whether it plays this game through `advise` and `reveal` rather than `punish`."""

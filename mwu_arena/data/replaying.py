@@ -82,7 +82,7 @@ def _score(
 
     best, regret = totals["best_expert_loss"] / peak, totals["regret"] / peak
     verdict = _verdict(data, delay + block - 1, best, regret) if peak == table.scale else None
-    totals["measures"] = {spec: it.item() for one in regrets for spec, it in one.figures().items()}
+    totals["measures"] = {it.comparator.spec: it.values().item() for it in regrets}
     totals["measure_bounds"] = {it.comparator.spec: bound(it.comparator) for it in regrets}
     forecasts = own if data.kind == "forecasts" else None
     error = forecasts and typical_error(data.loss, forecasts.mean_loss.values.item(), data.rounds)

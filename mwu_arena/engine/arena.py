@@ -18,7 +18,6 @@ from ..inspection.generators import seeded, watch
 from ..inspection.streams import stream_key, stream_keys
 from .blocks import FrozenWeights
 from .measures import Measure
-from .regrets import Regret
 from .round import declare_round
 from .seats import Seat, seat_for
 from .snapshot import Snapshots
@@ -155,16 +154,6 @@ class Arena:
             self.blocks.current.values[:] = -1  # a new one
         program.run()
         return self["weights"].copy() if np.isfinite(self["weights"]).all() else None
-
-    def figures(self) -> dict[str, Floats]:
-        """Each lane's results so far, by name. `bound` is NaN where none applies."""
-        figures = self.truth.figures() | {"bound": self.bounds(), "signed": self.signed()}
-        figures["sampled"] = np.full(self.lanes, float(self.is_sampled()))
-        if self.learner.player.bound_in_mean:
-            figures["over_bound"] = np.nan_to_num(figures["loss"] - figures["bound"])
-        for one in (it.comparator for it in self.measures if isinstance(it, Regret)):
-            figures[f"bound of {one.spec}"] = self.bounds(one)
-        return figures | {name: it for one in self.measures for name, it in one.figures().items()}
 
     def is_sampled(self) -> bool:
         """Whether the learner's coins go into `loss`, so that the same sequence may give another.

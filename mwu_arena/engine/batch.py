@@ -2,16 +2,17 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..compiled.lanes import WIDTH
 from ..compiled.program import Program
 from ..core.comparators import Comparator
 from ..core.game import Game
-from ..core.players import Adversary, Floats, Learner, Player
+from ..core.players import Adversary, Learner, Player
 from ..inspection.profile import CoinsSeen, Knowledge, Profile
 from .arena import Arena
-from .measures import Curves, Heaviest
+from .figures import RepeatFigures, figures_of
+from .measures import Curves
 from .regrets import Regret, rows_needed
 from .seats import cost_of, is_compiled
 from .seats.plain import Diverged, SharedSeat
@@ -21,13 +22,6 @@ _MOST_EXPERTS_IN_LANES = 2048  # beyond this one match fills the registers by it
 _MOST_CELLS = 2**18  # 2 MB in each field, about the size of L2
 _MOST_REGISTERS = 16  # of lanes; by then the call of a step is a small part of its time
 _STRETCH_SECONDS = 0.02  # between returns to Python, for progress and Ctrl-C
-
-
-class RepeatFigures(NamedTuple):
-    """The results of some repeats."""
-
-    figures: dict[str, Floats]
-    weights: list[Heaviest]  # repeat 0's, at each checkpoint
 
 
 def block_size(
@@ -100,7 +94,7 @@ def play_repeats(
                 for rounds in pace.run(program, game.horizon):
                     arena.review()
                     on_progress(rounds * (1 if shares else len(numbers)))
-            block = RepeatFigures(arena.figures(), curves.weights())
+            block = figures_of(arena, curves)
         except (Diverged, CoinsSeen) as news:
             coins_seen |= isinstance(news, CoinsSeen)
             shares, size, arena = False, 1 if shares else size, None

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from ..compiled.bytecode import is_built_in
 from ..core.comparators import comparators
 from ..core.game import Game, whole_number
+from ..core.players import Floats
 from ..errors import names_typos, unknown
 from ..inspection.profile import CoinsSeen
 from ..roster.registry import make_adversary, make_learner
 from .arena import Arena
 from .batch import Pace
+from .figures import figures_of
 from .measures import Log
-from .record import TOTALS
 from .regrets import Regret
 
 RECORDS = ("weights", "advice", "announcement", "outcome", "draw", "losses", "paid", "suffered")
@@ -62,12 +63,15 @@ class Transcript:
         )
 
 
-def play_out(arena: Arena, seed: int, repeat: int = 0) -> dict[str, Any]:
-    """Play the match in an arena of one lane, and give its figures. A missing one is None."""
+def play_out(arena: Arena, seed: int, repeat: int = 0) -> None:
+    """Play the match in an arena of one lane."""
     with arena.match(seed, range(repeat, repeat + 1)):
         for _ in Pace().run(arena.program(), arena.game.horizon):
             arena.review()
-    return {name: None if np.isnan(it[0]) else it.item() for name, it in arena.figures().items()}
+
+
+def _if_any(bound: Floats) -> float | None:
+    return None if np.isnan(bound[0]) else bound.item()
 
 
 @names_typos
@@ -105,11 +109,22 @@ def play(
         kept = [log, *map(Regret, asked)]
         with suppress(CoinsSeen):
             arena = Arena(settings, *players, measures=kept, can_start_again=can_start_again)
-            figures = play_out(arena, seed, repeat)
+            play_out(arena, seed, repeat)
             break
-    totals = {name: figures[name] for name in (*TOTALS, "bound")}
-    totals["measures"] = {it.spec: figures[it.spec] for it in asked}
-    totals["measure_bounds"] = {it.spec: figures[f"bound of {it.spec}"] for it in asked}
-    totals |= {"seed": seed, "repeat": repeat, "sampled": bool(figures["sampled"])}
-    totals["bound_claimed"] = not is_built_in(type(players[0]))
-    return Transcript(arena.game, **totals, totals=arena["totals"][:, 0].copy(), records=log.rows)
+    figures = figures_of(arena)
+    return Transcript(
+        arena.game,
+        loss=figures.loss.item(),
+        realized_loss=figures.realized_loss.item(),
+        best_expert_loss=figures.best_expert_loss.item(),
+        regret=figures.regret.item(),
+        bound=_if_any(figures.bound),
+        totals=arena["totals"][:, 0].copy(),
+        records=log.rows,
+        measures={spec: it.value.item() for spec, it in figures.measures.items()},
+        measure_bounds={spec: _if_any(it.bound) for spec, it in figures.measures.items()},
+        seed=seed,
+        repeat=repeat,
+        sampled=figures.sampled,
+        bound_claimed=not is_built_in(type(player)),
+    )

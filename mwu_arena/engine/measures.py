@@ -1,4 +1,4 @@
-"""Measures: what is accumulated as a match runs, and reported by name.
+"""Measures: what is accumulated as a match runs.
 
 Each is a kernel, since threads would queue for the GIL.
 """
@@ -29,10 +29,6 @@ class Measure:
         """What to run in each round: once it is paid for or, if `after_tally`, once it is over."""
         raise NotImplementedError
 
-    def figures(self) -> dict[str, Floats]:
-        """A number for each lane, by name."""
-        return {}
-
 
 @simd
 def _sample(game: State, curves: Any) -> bool:
@@ -57,7 +53,7 @@ def _heaviest(weights: Floats) -> Heaviest:
 
 
 class Curves(Measure):
-    """Every lane's regret at checkpoints, named "regret@ROUND", and lane 0's weights there."""
+    """Every lane's regret at checkpoints, and lane 0's weights there."""
 
     after_tally = True
 
@@ -84,9 +80,8 @@ class Curves(Measure):
     def _pick(self) -> None:
         self._picked.append(_heaviest(self._truth["weights"].values[:, 0]))
 
-    def figures(self) -> dict[str, Floats]:
-        names = (f"regret@{rounds}" for rounds in self.checkpoints)
-        return dict(zip(names, self._regrets.values.copy(), strict=True))
+    def regrets(self) -> dict[int, Floats]:
+        return dict(zip(self.checkpoints, self._regrets.values.copy(), strict=True))
 
     def weights(self) -> list[Heaviest]:
         """The heaviest experts at each checkpoint, if they were traced."""

@@ -51,7 +51,7 @@ def rows_needed(comparator: Comparator, experts: int, rounds: int) -> int:
 
 
 class Regret(Measure):
-    """Its figure is named by the comparator's spec."""
+    """The regret against one comparator."""
 
     def __init__(self, comparator: Comparator) -> None:
         self.comparator = comparator
@@ -69,7 +69,7 @@ class Regret(Measure):
             "swap": [Step(_swap, [truth.fields, kept, played])],
         }.get(self.comparator.name, [])
 
-    def figures(self) -> dict[str, Floats]:
+    def values(self) -> Floats:
         n, table, loss = self._truth.game.experts, self._table.values, self._truth["loss"].values
         match self.comparator.name:
             case "shifting":
@@ -80,4 +80,4 @@ class Regret(Measure):
                 value = table.reshape(n, n, -1).max(axis=1).cumsum(axis=0)[-1]
             case _:
                 value = loss - np.sort(self._truth["totals"].values, 0)[self.comparator.rank(n) - 1]
-        return {self.comparator.spec: value}
+        return np.asarray(value)

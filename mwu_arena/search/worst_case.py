@@ -19,7 +19,8 @@ from ..engine.seats import as_written
 from ..errors import CannotPlay, InputError, names_typos
 from ..inspection.profile import Coins, searching, with_coins
 from ..roster.registry import label_of, make_learner, roster
-from .attack.planning import adversary_of, candidates
+from .attack.planning import candidates
+from .attack.target import Target
 from .exact.budget import worst_within_budget
 from .exact.claims import Claim, check_claim
 from .exact.expansion import SearchTarget
@@ -208,17 +209,18 @@ def _from_attack_and_pool(
 
     opponents: list[tuple[str, Adversary]] = []
     for budget in dict.fromkeys([1.0, max(seconds / 10, 1.0)]):
-        plans, noisy = candidates(learner, game, note, budget, grid, signed)
-        opponents += [("attack", adversary_of(plan)) for plan in plans]
+        target = Target(with_coins(learner, Coins.OTHER), game, note, budget, grid, signed)
+        opponents += [("attack", plan.strategy.adversary()) for plan in candidates(target)]
+    noisy = target.is_noisy
     pool = {name: it() for name, it in roster(Adversary).items() if is_built_in(it)}
     ranges = ["binary", *(["unit", *["signed"] * signed] if grid is None else [])]
     opponents += [
         it for it in pool.items() if it[0] not in ("attack", "mixed") and it[1].losses in ranges
     ]
 
-    def against(player: Learner, adversary: Adversary, repeats: range) -> dict[str, Floats]:
-        blocks = [it.figures for it in play_repeats(game, player, adversary, 0, repeats, (), note)]
-        return {name: np.concatenate([it[name] for it in blocks]) for name in blocks[0]}
+    def against(player: Learner, adversary: Adversary, repeats: range) -> Floats:
+        blocks = play_repeats(game, player, adversary, 0, repeats, (), note)
+        return np.concatenate([it.regret for it in blocks])
 
     # The choice is made on other coins than the learner's own, and on others than the mean's.
     stand_in, count = with_coins(learner, Coins.OTHER), _NOISY_REPEATS if noisy else 1
@@ -226,22 +228,22 @@ def _from_attack_and_pool(
     regrets = {}
     for index, (_, adversary) in enumerate(opponents):
         with suppress(CannotPlay):
-            regrets[index] = against(stand_in, adversary, choosing)["regret"].mean()
+            regrets[index] = against(stand_in, adversary, choosing).mean()
     name, adversary = opponents[max(regrets, key=regrets.__getitem__)]
     written = as_written(learner)
-    played_once = against(written, adversary, range(1))
-    noisy |= bool(played_once["sampled"][0])
+    (played_once,) = play_repeats(game, written, adversary, 0, range(1), (), note)
+    noisy |= played_once.sampled
     repeats = min(max(_SAMPLED_ROUNDS // game.horizon, _NOISY_REPEATS), _MOST_REPEATS)
-    sample = against(stand_in, adversary, range(repeats))["regret"] if noisy else None
+    sample = against(stand_in, adversary, range(repeats)) if noisy else None
     return Witness(
-        value=float(played_once["regret"][0]),
+        value=float(played_once.regret[0]),
         exact=False,
         learner=label,
         game=game.name,
         experts=game.experts,
         rounds=game.horizon,
-        loss=float(played_once["loss"][0]),
-        best_expert_loss=float(played_once["best_expert_loss"][0]),
+        loss=float(played_once.loss[0]),
+        best_expert_loss=float(played_once.best_expert_loss[0]),
         moves="those of attack and of the built-in adversaries",
         method=f"the adversary {name}" + (COINS_NOTE if noisy else ""),
         states=0,

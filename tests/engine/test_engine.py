@@ -21,15 +21,11 @@ def test_a_repeat_has_the_same_bits_alone_or_beside_others(pair, n, game):
     (block,) = play_repeats(Game(game, n, 200), *players, 5, range(3, 14), [77, 200])
     for lane in (0, 10):
         alone = play(*pair, n, 200, game=game, seed=5, repeat=3 + lane)
-        assert block.figures["loss"][lane] == alone.loss
-        assert block.figures["realized_loss"][lane] == alone.realized_loss == alone.suffered.sum()
-        assert (
-            block.figures["best_expert_loss"][lane]
-            == alone.best_expert_loss
-            == alone.losses.sum(0).min()
-        )
+        assert block.loss[lane] == alone.loss
+        assert block.realized_loss[lane] == alone.realized_loss == alone.suffered.sum()
+        assert block.best_expert_loss[lane] == alone.best_expert_loss == alone.losses.sum(0).min()
         early = alone.paid[:77].sum() - alone.losses[:77].sum(0).min()
-        curve = [block.figures[f"regret@{it}"][lane] for it in (77, 200)]
+        curve = [block.curve[it][lane] for it in (77, 200)]
         assert curve == pytest.approx([early, alone.regret])
 
 

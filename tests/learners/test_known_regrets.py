@@ -50,7 +50,7 @@ def test_rank(experts, ranks):
     for rounds, expected in zip(HORIZONS, RANK[experts, ranks], strict=True):
         game = Game("advice", experts, rounds)
         blocks = play_repeats(game, make_learner("hedge"), adversary, 0, range(25_600))
-        regrets = np.concatenate([block.figures["regret"] for block in blocks])
+        regrets = np.concatenate([block.regret for block in blocks])
         error = regrets.std() / math.sqrt(len(regrets))
         assert regrets.mean() == pytest.approx(expected, abs=4 * error + 1e-9)
         assert error < 0.005 * expected

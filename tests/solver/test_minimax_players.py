@@ -30,8 +30,8 @@ def test_the_worst_case_of_the_learner_is_the_value(game, decide, experts, round
     assert found.exact
     assert found.value == pytest.approx(value, abs=1e-9)
     block = match(spec, spec, Game(game, experts, rounds))
-    np.testing.assert_allclose(block.figures["regret"], value, atol=1e-9)
-    np.testing.assert_allclose(block.figures["bound"], block.figures["loss"], atol=1e-9)
+    np.testing.assert_allclose(block.regret, value, atol=1e-9)
+    np.testing.assert_allclose(block.bound, block.loss, atol=1e-9)
 
 
 @pytest.mark.heavy
@@ -49,7 +49,7 @@ def test_the_adversary_forces_the_value_on_every_learner(game, decide):
             except CannotPlay:
                 continue
             played += 1
-            assert (block.figures["regret"]).min() >= value - 1e-9, name
+            assert (block.regret).min() >= value - 1e-9, name
     assert played >= 12
 
 

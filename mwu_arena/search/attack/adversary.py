@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 from ...core.game import Game
 from ...core.parameters import Positive
+from ...core.plan import Plan
 from ...core.players import Adversary, Learner
 from ...errors import CannotPlay
 
@@ -35,12 +35,7 @@ class Attack(Adversary):
 
     def plan_against(
         self, learner: Learner, game: Game, on_progress: Callable[[int], None]
-    ) -> dict[str, Any]:
+    ) -> Plan:
         from .planning import plan_attack  # the registry loads this module at every start
 
         return plan_attack(learner, game, on_progress, self.budget, self.exact)
-
-    def following(self, plan: dict[str, Any]) -> Adversary:
-        from .planning import adversary_of
-
-        return adversary_of(plan)

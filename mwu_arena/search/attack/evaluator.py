@@ -4,6 +4,7 @@ cannot catch up with the best is dropped."""
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import lru_cache
 from typing import Any, cast
 
@@ -21,10 +22,17 @@ from ...engine.record import Record
 from ...engine.seats import cost_of, has_kernels
 from ...engine.snapshot import Snapshot, Snapshots
 from ...kernels import simd, where
-from .strategies import NOBODY_LOSES, Phased, Segment, Strategy, encoded
+from .segments import NOBODY_LOSES, Phased, Segment, Segments, encoded
 
-# What a strategy aims at: the highest rung and then regret; regret; and m - 2m* with m* over B.
-AIMS = LADDER, REGRET, EXCESS = range(3)
+
+class Aim(IntEnum):
+    """What a strategy aims at."""
+
+    VERDICT = 0  # the highest rung, and then regret
+    REGRET = 1
+    EXCESS = 2  # m - 2m*, with m* over B
+
+
 SEED = 2**64  # no tournament that judges a strategy has these coins
 _MOST_LAPS, _LAP_LOSSES, _LAP_ROUNDS = 24, 8000, 20
 _MOST_CELLS = 2**15  # experts x lanes, so that a field stays in the cache
@@ -55,7 +63,7 @@ class _Peaks(Measure):
 
     def steps(self, truth: Record) -> list[Step]:
         game, slot = truth.game, truth.memory.slot
-        self.scores, self.rounds = slot(-np.inf, len(AIMS)), slot(rows=len(AIMS))
+        self.scores, self.rounds = slot(-np.inf, len(Aim)), slot(rows=len(Aim))
         self.earliest = slot()
         fields: dict[str, Value] = dict(vars(self))
         fields["slack"] = slot(allowance(game))
@@ -105,10 +113,10 @@ class StrategyEvaluator:
         shortest = _LAP_LOSSES // (game.experts + 2) if has_kernels(learner) else _LAP_ROUNDS
         laps = min(game.horizon // max(shortest, 1) + 1, _MOST_LAPS)
         self._ends = sorted({-(-game.horizon * lap // laps) for lap in range(laps + 1)})
-        self._kept: dict[tuple[int, Strategy], Checkpoint] = {(0, ()): self._saved(1)[0]}
+        self._kept: dict[tuple[int, Segments], Checkpoint] = {(0, ()): self._saved(1)[0]}
         self._spare_bytes = _MOST_BYTES
-        self.results: dict[Strategy, Checkpoint] = {}
-        self.best, self.work = [-np.inf] * len(AIMS), 0
+        self.results: dict[Segments, Checkpoint] = {}
+        self.best, self.work = [-np.inf] * len(Aim), 0
 
     def _saved(self, count: int) -> list[Checkpoint]:
         arena, peaks = self.arena, self._peaks
@@ -117,7 +125,7 @@ class StrategyEvaluator:
         scores, rounds = peaks.scores.values.T.tolist(), peaks.rounds.values.T.tolist()
         return [Checkpoint(snapshots, i, regrets[i], scores[i], rounds[i]) for i in range(count)]
 
-    def run(self, strategies: Iterable[Strategy], to_the_end: bool = False) -> None:
+    def run(self, strategies: Iterable[Segments], to_the_end: bool = False) -> None:
         """Play the strategies that are new, and add them to `results`."""
         running = {it: [self._kept[0, ()]] for it in strategies if it not in self.results}
         for start, end in zip(self._ends, self._ends[1:], strict=False):
@@ -136,10 +144,10 @@ class StrategyEvaluator:
                 }
 
     def _play(
-        self, origins: dict[Strategy, Checkpoint], start: int, end: int
-    ) -> dict[Strategy, Checkpoint]:
+        self, origins: dict[Segments, Checkpoint], start: int, end: int
+    ) -> dict[Segments, Checkpoint]:
         arena, pending = self.arena, list(origins)
-        played: dict[Strategy, Checkpoint] = {}
+        played: dict[Segments, Checkpoint] = {}
         for first in range(0, len(pending), arena.lanes):
             batch = pending[first : first + arena.lanes]
             for part, snapshots in enumerate(self._snapshots):
@@ -159,7 +167,7 @@ class StrategyEvaluator:
             self._kept |= {(end, opening): lap for opening, lap in played.items()}
         return played
 
-    def _may_beat_best(self, strategy: Strategy, past: list[Checkpoint]) -> bool:
+    def _may_beat_best(self, strategy: Segments, past: list[Checkpoint]) -> bool:
         """Whether it would set a record if it went on as in its latest laps."""
         last, ends, now = strategy[-1], self._ends, len(past) - 1
         since = bisect_right(ends, ends[now] - 2 * (last.up + last.down)) - 1
@@ -167,4 +175,4 @@ class StrategyEvaluator:
             return True
         pace = (ends[-1] - ends[now]) / (ends[now] - ends[since])
         regret = past[now].regrets * (1 + pace) - past[since].regrets * pace
-        return bool(regret.max() > 0.9 * self.best[REGRET])
+        return bool(regret.max() > 0.9 * self.best[Aim.REGRET])

@@ -5,8 +5,11 @@ import random
 from collections.abc import Collection, Iterator
 from itertools import islice, product
 
-from .evaluator import AIMS, EXCESS, LADDER, REGRET, StrategyEvaluator
-from .strategies import (
+from ...core.plan import Plan
+from ...engine.seats import has_kernels
+from ...inspection.profile import CoinsSeen
+from .evaluator import Aim, StrategyEvaluator
+from .segments import (
     BALANCED,
     CLASS,
     COINS,
@@ -24,21 +27,48 @@ from .strategies import (
     ROTATION,
     LossPattern,
     Segment,
-    Strategy,
+    Segments,
+    in_words,
 )
+from .strategies import InSegments
+from .target import Target
 
+# The work of a default budget: about two seconds in Python, and a tenth of one in kernels,
+_PLAIN_ROUNDS, _COMPILED_LOSSES = 2e5, 2e7
+# but no less than the patterns and some pairs take, and no more than still finds anything.
+_FEWEST_MATCHES, _MOST_MATCHES = 120, 1500
 _SIZES = (1 / 2, 1 / 4, 3 / 4, 7 / 16, 1 / 16)
 _PAIRS_SHARE = 0.6  # of the budget, spent by the end of the pairs
 # The share of the regret that these must add to be used, so that a witness stays readable.
 _FINE_LOSSES, _EXTRA_PHASE = 0.01, 0.002
 
 
-class PhaseSearch:
+def patterns(target: Target, coins_seen: bool = False) -> Iterator[Plan]:
+    """The best strategy for the verdict, and that for regret."""
+    learner, game = target.learner, target.game
+    evaluator = StrategyEvaluator(learner, game, target.losses, target.on_progress, coins_seen)
+    work = _COMPILED_LOSSES / (game.experts + 2) if has_kernels(learner) else _PLAIN_ROUNDS
+    matches = min(max(work / game.horizon, _FEWEST_MATCHES), _MOST_MATCHES)
+    rounds = target.budget * matches * game.horizon / len(evaluator.arena.round.learners)
+    try:
+        best = PatternSearch(evaluator, target.grid).run(rounds)
+    except CoinsSeen:
+        yield from patterns(target, coins_seen=True)
+        return
+    target.is_noisy, target.most_regret = evaluator.is_noisy, evaluator.best[Aim.REGRET]
+    chosen = [best[Aim.VERDICT], best[Aim.REGRET]]
+    if evaluator.is_noisy:  # the best may have been lucky, and a probe needs no luck
+        chosen.append((Segment(0, LossPattern(PROBE, 0, game.experts - 1)),))
+    for segments in dict.fromkeys(chosen):
+        yield Plan(InSegments(segments, target.losses), in_words(segments, game.horizon))
+
+
+class PatternSearch:
     """Losses are multiples of 1/`grid`, or with `grid` None any fractions."""
 
-    def __init__(self, race: StrategyEvaluator, grid: int | None) -> None:
-        self.race, self.coins = race, random.Random(0)
-        game = race.arena.game
+    def __init__(self, evaluator: StrategyEvaluator, grid: int | None) -> None:
+        self.evaluator, self.coins = evaluator, random.Random(0)
+        game = evaluator.arena.game
         self.n, self.rounds = n, rounds = game.experts, game.horizon
         self.root = root = math.isqrt(rounds)
         self.sizes = [it for it in _SIZES if grid is None or (it * grid).is_integer()]
@@ -81,31 +111,31 @@ class PhaseSearch:
             ),
         ]
 
-    def run(self, budget: float) -> dict[int, Strategy]:
+    def run(self, budget: float) -> dict[Aim, Segments]:
         """The best strategy for each aim, after about so many rounds of play."""
-        race, lanes = self.race, self.race.generation
-        race.run([(it,) for it in (*self.openings, *self.endings[1:4])], to_the_end=True)
-        race.run([*((it,) for it in self.patterns), *self._fractional()])
+        evaluator, lanes = self.evaluator, self.evaluator.generation
+        evaluator.run([(it,) for it in (*self.openings, *self.endings[1:4])], to_the_end=True)
+        evaluator.run([*((it,) for it in self.patterns), *self._fractional()])
         pairs = self._pairs()
-        while race.work < _PAIRS_SHARE * budget and (batch := list(islice(pairs, 6 * lanes))):
-            race.run(batch)
-        parents = self._ranked(race.results)
+        while evaluator.work < _PAIRS_SHARE * budget and (batch := list(islice(pairs, 6 * lanes))):
+            evaluator.run(batch)
+        parents = self._ranked(evaluator.results)
         # Changes that were tried before cost no work, so a tiny game ends by their number.
         for _ in range(int(20 * budget / self.rounds / lanes)):
-            if race.work >= budget or race.best[REGRET] >= self.rounds - 1:
+            if evaluator.work >= budget or evaluator.best[Aim.REGRET] >= self.rounds - 1:
                 break
-            race.run(children := [self._changed(self._parent(parents)) for _ in range(lanes)])
-            parents = self._ranked([*(it for aim in AIMS for it in parents[aim]), *children])
-        return {aim: self._ended(parents[aim][0], aim) for aim in AIMS}
+            evaluator.run(children := [self._changed(self._parent(parents)) for _ in range(lanes)])
+            parents = self._ranked([*(it for aim in Aim for it in parents[aim]), *children])
+        return {aim: self._ended(parents[aim][0], aim) for aim in Aim}
 
-    def _fractional(self) -> Iterator[Strategy]:
+    def _fractional(self) -> Iterator[Segments]:
         """A round that breaks all ties, before a pattern; and patterns with smaller losses."""
         for move, ending in product(self.ramps, self.endings[1:5] * (self.rounds > 1)):
             yield Segment(0, move), ending._replace(start=1)
         for size, ending in product(self.sizes[:4], self.endings[:2]):
             yield (ending._replace(move=ending.move._replace(size=size)),)
 
-    def _pairs(self) -> Iterator[Strategy]:
+    def _pairs(self) -> Iterator[Segments]:
         rounds, root = self.rounds, self.root
         cuts = [rounds - 2 * root, 4 * root, rounds // 8, rounds // 4, rounds // 2, 3 * rounds // 4]
         cuts = [it for it in dict.fromkeys([*cuts, root, 3 * rounds // 8]) if 0 < it < rounds]
@@ -113,16 +143,16 @@ class PhaseSearch:
             if ending != opening:
                 yield opening, ending._replace(start=cut)
 
-    def _ranked(self, strategies: Collection[Strategy]) -> dict[int, list[Strategy]]:
+    def _ranked(self, strategies: Collection[Segments]) -> dict[Aim, list[Segments]]:
         """For each aim, the best few with distinct scores."""
         ranked = {}
-        for aim in AIMS:
-            by_score: dict[float, Strategy] = {}
+        for aim in Aim:
+            by_score: dict[float, Segments] = {}
             for strategy in strategies:
-                scores = self.race.results[strategy].scores
+                scores = self.evaluator.results[strategy].scores
                 fine = any(self._is_fine(move) for it in strategy for move in (it.move, it.other))
                 price = fine * _FINE_LOSSES + len(strategy) * _EXTRA_PHASE
-                score = scores[aim] - price * abs(scores[REGRET])
+                score = scores[aim] - price * abs(scores[Aim.REGRET])
                 by_score.setdefault(round(score, 6), strategy)
             ranked[aim] = [by_score[score] for score in sorted(by_score, reverse=True)[:12]]
         return ranked
@@ -130,13 +160,15 @@ class PhaseSearch:
     def _is_fine(self, move: LossPattern) -> bool:
         return move.size not in (1, 1 / 2) or (move.kind == RAMP and (self.n, move.size) != (2, 1))
 
-    def _parent(self, ranked: dict[int, list[Strategy]]) -> Strategy:
-        best = ranked[self.coins.choice([LADDER, LADDER, REGRET, REGRET, EXCESS])]
+    def _parent(self, ranked: dict[Aim, list[Segments]]) -> Segments:
+        best = ranked[
+            self.coins.choice([Aim.VERDICT, Aim.VERDICT, Aim.REGRET, Aim.REGRET, Aim.EXCESS])
+        ]
         return best[int(len(best) * self.coins.random() ** 3)]
 
-    def _ended(self, strategy: Strategy, aim: int) -> Strategy:
+    def _ended(self, strategy: Segments, aim: Aim) -> Segments:
         """The strategy up to its peak, and from there on no loss."""
-        peak = int(self.race.results[strategy].rounds[aim]) or self.rounds
+        peak = int(self.evaluator.results[strategy].rounds[aim]) or self.rounds
         kept = tuple(phase for phase in strategy if phase.start < peak)
         return (*kept, Segment(peak, NOBODY_LOSES)) if peak < self.rounds else kept
 
@@ -144,7 +176,7 @@ class PhaseSearch:
         """From 1 to `most`, each order of magnitude alike."""
         return int((most + 1) ** self.coins.random())
 
-    def _changed(self, strategy: Strategy) -> Strategy:
+    def _changed(self, strategy: Segments) -> Segments:
         coins, phases = self.coins, list(strategy)
         index = coins.randrange(len(phases))
         phase, way = phases[index], coins.random()

@@ -34,7 +34,8 @@ def limit(built_in: Learner | None, game: Game, matches: Sequence[Match]) -> Lim
     limits = [_from_search(match, built_in is not None) for match in matches]
     if built_in:
         ranges = ["binary"] if game.name == "advice" else ["unit"]
-        ranges += ["signed"] * any(match.signed for match in matches)
+        if any(match.signed for match in matches):
+            ranges.append("signed")
         with suppress(InputError):
             by_range = [_from_bound(built_in, game, losses) for losses in ranges]
             regrets = [it.regret for it in by_range if it.regret is not None]
@@ -69,13 +70,12 @@ def _holds(limit: Limit, game: Game, matches: Sequence[Match]) -> bool:
 
 
 def _from_search(match: Match, is_ours: bool) -> Limit:
-    plan = match.plan or {}
-    if "regret_at_most" not in plan:
+    if not (match.plan and (searched := match.plan.limit)):
         return Limit()
     evidence = Evidence(Proof.CLOSED_GRAPH).despite(Doubt.COINS, match.sampled)
-    # A stored plan that names no proof was searched on guesses about a plug-in's code.
-    evidence = evidence.despite(Doubt.INFERRED_TRAITS, not is_ours and "proof" not in plan)
-    return Limit(plan["regret_at_most"], plan.get("highest_rung", Limit().rung), evidence)
+    evidence = evidence.despite(Doubt.INFERRED_TRAITS, not (is_ours or searched.proof))
+    highest = Limit().rung if searched.rung is None else searched.rung
+    return Limit(searched.regret, highest, evidence)
 
 
 def _from_bound(learner: Learner, game: Game, losses: str) -> Limit:

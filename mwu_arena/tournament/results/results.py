@@ -73,7 +73,7 @@ class Results(Standings):
 
     def _opponent(self, adversary: Any, match: Match) -> Any:
         player = self.player("adversary", adversary)
-        return player.following(match.plan) if match.plan else player
+        return match.plan.strategy.adversary() if match.plan else player
 
     def witness(
         self, learner: Any, adversary: Any = None, *, repeat: int = 0, **size: int

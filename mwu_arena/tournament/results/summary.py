@@ -5,10 +5,10 @@ from typing import Any
 
 from ...core.game import Game
 from ...core.ladder import from_signed, rung
+from ...core.plan import Plan
 from ...core.players import Learner
-from ...engine.record import TOTALS
 from ..study import Pairing, Study
-from ..tally import Interval, Tally, checkpoints
+from ..tally import Interval, Tally
 
 _FALSE_ALARMS = 1e-3  # about as rare as a mean that is four standard errors off
 
@@ -48,7 +48,7 @@ class Match:
     curve: list[float] = field(default_factory=list, repr=False)
     band: list[Interval | None] = field(default_factory=list, repr=False)
     weights: list[list[tuple[int, float]]] = field(default_factory=list, repr=False)
-    plan: dict[str, Any] | None = field(default=None, repr=False)
+    plan: Plan | None = field(default=None, repr=False)
     measures: dict[str, float] = field(default_factory=dict)
     measure_bounds: dict[str, float | None] = field(default_factory=dict, repr=False)
     measure_bounds_broken: dict[str, int] = field(default_factory=dict, repr=False)
@@ -67,8 +67,9 @@ class Match:
     @property
     def most_regret_found(self) -> float:
         """`unit_regret`, or more if `attack` found that and preferred a higher verdict."""
-        found: float = (self.plan or {}).get("regret", self.unit_regret)
-        return max(found, self.unit_regret)
+        if self.plan and self.plan.most_regret is not None:
+            return max(self.plan.most_regret, self.unit_regret)
+        return self.unit_regret
 
     def standing(self, slack: float, end: int | None = None) -> tuple[int, float]:
         """Its place on LADDER and its margin, at the means or at one end of the intervals."""
@@ -90,38 +91,40 @@ class Match:
     def as_dict(self) -> dict[str, Any]:
         """Everything but the curves."""
         curves = ("checkpoints", "curve", "band", "weights", "plan")
-        derived = {"ratio": self.ratio, "words": self.plan and self.plan["words"]}
+        derived = {"ratio": self.ratio, "words": self.plan and self.plan.words}
         return {k: v for k, v in vars(self).items() if k not in curves} | derived
 
 
 def summarise(pairing: Pairing, tally: Tally, study: Study, built_in: Learner | None) -> Match:
     """`built_in` is the learner, unless it is a plug-in."""
-    measures, game = study.measures, study.game_of(pairing.experts, pairing.rounds)
-    mean = {name: tally.mean(name) for name in tally.sums}
-    along_curve = [f"regret@{rounds}" for rounds in checkpoints(pairing.rounds)]
+    game = study.game_of(pairing.experts, pairing.rounds)
+    measures = {spec: tally.measures[spec] for spec in study.measures}
+    estimates = {
+        "loss": tally.loss.value,
+        "realized_loss": tally.realized_loss,
+        "best_expert_loss": tally.best_expert_loss,
+        "regret": tally.regret,
+        "excess": tally.excess,
+    } | {spec: it.value for spec, it in measures.items()}
     return Match(
         *pairing,
         repeats=tally.repeats,
-        loss=mean["loss"],
-        realized_loss=mean["realized_loss"],
-        best_expert_loss=mean["best_expert_loss"],
-        regret=mean["regret"],
-        bound=mean["bound"] if mean["bounded"] == 1 else None,
+        loss=tally.loss.value.mean,
+        realized_loss=tally.realized_loss.mean,
+        best_expert_loss=tally.best_expert_loss.mean,
+        regret=tally.regret.mean,
+        bound=tally.loss.mean_bound,
         bound_broken=_repeats_over_the_bound(tally),
-        signed=mean["signed"] > 0,
-        intervals={name: tally.interval(name) for name in (*TOTALS, "excess", *measures)},
-        checkpoints=checkpoints(pairing.rounds),
-        curve=[mean[name] for name in along_curve],
-        band=[tally.interval(name) for name in along_curve],
-        weights=[[(expert, weight) for expert, weight in top] for top in tally.weights],
+        signed=tally.signed.mean > 0,
+        intervals={name: it.interval for name, it in estimates.items()},
+        checkpoints=list(tally.curve),
+        curve=[it.mean for it in tally.curve.values()],
+        band=[it.interval for it in tally.curve.values()],
+        weights=tally.weights,
         plan=tally.plan,
-        measures={it: mean[it] for it in measures},
-        measure_bounds={
-            it: mean[f"bound of {it}"] if mean[f"bounded of {it}"] == 1 else None for it in measures
-        },
-        measure_bounds_broken={
-            it: round(mean[f"broken of {it}"] * tally.repeats) for it in measures
-        },
+        measures={spec: it.value.mean for spec, it in measures.items()},
+        measure_bounds={spec: it.mean_bound for spec, it in measures.items()},
+        measure_bounds_broken={spec: it.times_broken for spec, it in measures.items()},
         sampled=_may_be_sampled(built_in, game) if tally.sampled is None else tally.sampled,
         bound_claimed=built_in is None,
     )
@@ -136,13 +139,13 @@ def _may_be_sampled(built_in: Learner | None, game: Game) -> bool:
 
 def _repeats_over_the_bound(tally: Tally) -> int:
     """For a bound on the mean, all of them if it is passed by twice the interval's reach."""
-    if "over_bound" not in tally.sums:
-        return round(tally.mean("broken") * tally.repeats)
-    low, high = tally.interval("over_bound") or (0.0, 0.0)
+    if tally.over_bound is None:
+        return tally.loss.times_broken
+    low, high = tally.over_bound.interval or (0.0, 0.0)
     doubt = (high - low) / 2
     if low == high:  # repeats that all agree say nothing of an outcome too rare to have come up
         rare = 1 - _FALSE_ALARMS ** (1 / tally.repeats)
-        doubt = rare * tally.mean("loss")
+        doubt = rare * tally.loss.value.mean
     return tally.repeats if low > doubt and tally.repeats >= 8 else 0
 
 

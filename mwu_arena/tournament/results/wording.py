@@ -91,7 +91,7 @@ def sequences(verdicts: Sequence[Verdict]) -> Iterator[str]:
     """What `attack` does to the learners that it keeps away from m*."""
     for verdict in verdicts:
         if verdict.match and verdict.match.plan and verdict.verdict in LADDER[1:]:
-            words = verdict.match.plan["words"]
+            words = verdict.match.plan.words
             yield f"Against {verdict.learner}, {verdict.witness} plays {words}."
 
 

@@ -12,6 +12,7 @@ import cloudpickle
 
 from ...core.comparators import Comparator
 from ...core.game import Game
+from ...core.plan import Plan
 from ...core.players import Player
 from ...errors import InputError
 from ...inspection.generators import global_generator, library_of
@@ -32,7 +33,7 @@ class PickledUnit(NamedTuple):
     adversary: bytes
     seed: int
     repeats: range
-    plan: dict[str, Any] | None
+    plan: Plan | None
     measures: tuple[Comparator, ...]
 
     def play(self, on_progress: OnProgress) -> Tally | Failure:

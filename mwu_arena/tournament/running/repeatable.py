@@ -13,7 +13,7 @@ import numpy as np
 
 from ...core.players import Player
 from ...engine.arena import Arena
-from ...engine.batch import RepeatFigures
+from ...engine.figures import RepeatFigures
 from ...engine.seats import cost_of
 from ...errors import PlayerError
 from ..store.identity import described
@@ -55,7 +55,7 @@ def _plays_again(unit: Unit, first: RepeatFigures, whole: bool, on_progress: OnP
     last = len(stops) - 1 if whole else min(bisect_left(stops, _OPENING), len(stops) - 1)
     # A network's last bits depend on its batch, so that is played again whole.
     batched = any(cost_of(it).rounding for it in unit.plug_ins)
-    lanes = len(first.figures["loss"]) if batched else 1
+    lanes = len(first.loss) if batched else 1
     arena = Arena(unit.game, unit.learner, unit.adversary, lanes)
     program, regrets = arena.program(), []
     with arena.match(unit.seed, unit.repeats[: arena.lanes]):
@@ -63,6 +63,4 @@ def _plays_again(unit: Unit, first: RepeatFigures, whole: bool, on_progress: OnP
             program.run(rounds)
             regrets.append(arena["regret"].copy())
             on_progress(0)
-    return np.array_equal(
-        regrets, [first.figures[f"regret@{it}"][:lanes] for it in stops[: last + 1]]
-    )
+    return np.array_equal(regrets, [first.curve[it][:lanes] for it in stops[: last + 1]])

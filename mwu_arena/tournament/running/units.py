@@ -3,14 +3,16 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...compiled.bytecode import is_built_in
 from ...compiled.lanes import WIDTH
 from ...core.comparators import Comparator
 from ...core.game import Game
+from ...core.plan import Plan
 from ...core.players import Adversary, Learner, Player
-from ...engine.batch import RepeatFigures, block_size, play_repeats
+from ...engine.batch import block_size, play_repeats
+from ...engine.figures import RepeatFigures
 from ...engine.seats import cost_of, is_compiled
 from ...errors import CannotPlay, InputError, PlayerError
 from ..tally import Tally, checkpoints, count
@@ -34,7 +36,7 @@ class Unit:
     adversary: Adversary
     seed: int
     repeats: range
-    plan: dict[str, Any] | None = None  # the adversary's, if an earlier unit has made it
+    plan: Plan | None = None  # the adversary's, if an earlier unit has made it
     measures: tuple[Comparator, ...] = ()
 
     def portion(self, shares: int) -> int:
@@ -76,7 +78,7 @@ class Unit:
                 else self.adversary.plan_against(self.learner, self.game, on_progress)
             )
             plan = self.plan or made
-            unit = replace(self, adversary=self.adversary.following(plan)) if plan else self
+            unit = replace(self, adversary=plan.strategy.adversary()) if plan else self
             counted = tally(unit, on_progress) if tally else count(unit.blocks(on_progress))
             return replace(counted, plan=made)
         except CannotPlay as error:

@@ -27,6 +27,7 @@ from .formats import (
     set_aside,
 )
 from .identity import RULES_VERSION, description, fingerprint
+from .records import tally_as_json, tally_from_json
 
 DATABASE = "results.sqlite"
 _LOCK = ".lock"
@@ -206,7 +207,7 @@ class Store:
                     study.game_of(*size), **seats, seed=study.seed, repeats=range(start, stop)
                 )
                 again = unit.play(lambda rounds: None)
-                if not isinstance(again, Tally) or again.sums != _tally(tally).sums:
+                if not isinstance(again, Tally) or again.curve != tally_from_json(tally).curve:
                     return False
         return True
 
@@ -241,9 +242,9 @@ class Store:
         rows = self._db.execute(f"{query} ORDER BY start, stop DESC", (*pairing, repeats))
         tally, missing, reached = Tally(), [], 0
         for start, stop, text in rows:
-            unit = _tally(text)
+            unit = tally_from_json(text)
             # A run with fewer repeats or other measures may have left overlapping units.
-            if start >= reached and unit.sums.keys() >= set(study.measures):
+            if start >= reached and unit.measures.keys() >= set(study.measures):
                 missing.append(range(reached, start))
                 tally, reached = tally + unit, stop
         return tally, [gap for gap in [*missing, range(reached, repeats)] if gap]
@@ -262,17 +263,13 @@ class Store:
             key = (*pairing, repeats.start, repeats.stop)
             query = f"SELECT tally FROM units WHERE {_OF_PAIRING} AND start = ? AND stop = ?"
             for (text,) in self._db.execute(query, key).fetchall():  # keep its other measures
-                was = _tally(text)
-                sums, squares = was.sums | result.sums, was.squares | result.squares
-                result = replace(result, sums=sums, squares=squares, plan=result.plan or was.plan)
-            row = (*key, json.dumps(vars(result)))
+                was = tally_from_json(text)
+                measures = was.measures | result.measures
+                result = replace(result, measures=measures, plan=result.plan or was.plan)
+            row = (*key, tally_as_json(result))
             self._db.execute("REPLACE INTO units VALUES (?,?,?,?,?,?,?)", row)
 
     def commit(self, accepted: bool = False) -> None:
         """Make the changes safe, once the run is `accepted` or has played something."""
         if accepted or self._worth_keeping:
             self._db.commit()
-
-
-def _tally(text: str) -> Tally:
-    return Tally(**json.loads(text))

@@ -80,11 +80,14 @@ def compiled(player):
     return type(player.__name__, (player,), {"compiled": True})
 
 
+TOTALS = ("loss", "realized_loss", "best_expert_loss", "regret", "bound", "signed")
+
+
 def figures(learner, adversary, game="advice"):
     blocks = [
-        it.figures for it in play_repeats(Game(game, 3, 80), learner(), adversary(), 4, range(3))
+        vars(it) for it in play_repeats(Game(game, 3, 80), learner(), adversary(), 4, range(3))
     ]
-    return {name: np.concatenate([it[name] for it in blocks]) for name in blocks[0]}
+    return {name: np.concatenate([it[name] for it in blocks]) for name in TOTALS}
 
 
 def assert_alike(one, other):
@@ -234,7 +237,7 @@ def test_a_plain_learner_is_asked_once_for_all_repeats_unless_they_diverge(adver
     for watches in (False, True):
         calls.clear()
         players = Counted(watches_draws=watches), make_adversary(adversary)
-        blocks = [it.figures for it in play_repeats(Game("advice", 3, 50), *players, 0, range(9))]
+        blocks = [vars(it) for it in play_repeats(Game("advice", 3, 50), *players, 0, range(9))]
         assert len(calls) > 9 * 50 if watches else len(calls) == 50
         for name in ("loss", "realized_loss"):
             alone = [getattr(play(*players, 3, 50, repeat=it), name) for it in range(9)]

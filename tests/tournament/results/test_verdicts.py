@@ -9,7 +9,7 @@ from roster_tools import sweep
 from scipy import stats
 
 from mwu_arena import Learner, play, run
-from mwu_arena.engine.batch import Block
+from mwu_arena.engine.figures import RepeatFigures
 from mwu_arena.tournament import Match
 from mwu_arena.tournament.results.trends import growth
 from mwu_arena.tournament.results.verdicts import judge
@@ -105,7 +105,7 @@ def test_the_curves_of_one_repeat_are_its_transcript(learner, n):
 
 def block_of(values):
     x = np.array(values)
-    return Block({"loss": x, "best_expert_loss": 0 * x, "bound": x}, [])
+    return RepeatFigures(x, x, 0 * x, x, bound=x, signed=0 * x)
 
 
 @given(st.lists(st.floats(-1e12, 1e12).map(lambda x: round(x, 6)), min_size=2), st.data())
@@ -113,11 +113,11 @@ def test_sums_are_exact_however_the_repeats_are_split(values, data):
     cut = data.draw(st.integers(1, len(values) - 1))
     whole = count([block_of(values)])
     assert count([block_of(values[cut:])]) + count([block_of(values[:cut])]) == whole
-    assert whole.mean("loss") == float(sum(map(Fraction, values)) / len(values))
+    assert whole.loss.value.mean == float(sum(map(Fraction, values)) / len(values))
 
 
 def test_equal_repeats_have_an_interval_of_no_width():
-    assert count([block_of([5050.1] * 7)]).interval("loss") == (5050.1, 5050.1)
+    assert count([block_of([5050.1] * 7)]).loss.value.interval == (5050.1, 5050.1)
 
 
 def test_growth_rankings_and_the_minimax_value():

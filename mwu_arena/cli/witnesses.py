@@ -34,7 +34,7 @@ def check_place(place: Path, out: str | None, matches: list[Pairing]) -> None:
     """Refuse, before the run, what could not be saved after it."""
     if out is not None:
         from ..report.page import LATEX, PAGE, TABLE
-        from ..tournament.store.database import DATABASE
+        from ..tournament.store.folder import DATABASE
 
         if place.resolve() in (Path(out, it).resolve() for it in (LATEX, PAGE, TABLE, DATABASE)):
             raise InputError(f"--out writes {place} too; give --witness another name")
@@ -57,8 +57,8 @@ def check_place(place: Path, out: str | None, matches: list[Pairing]) -> None:
 
 def saved_spec(witness: Witness, path: Path) -> str:
     """The adversary that plays a saved witness."""
-    told = f",loss_range={witness.loss_range}" if witness.game == "losses" else ""
-    return f"witness:path={path}{told}"
+    setting = f",loss_range={witness.loss_range}" if witness.game == "losses" else ""
+    return f"witness:path={path}{setting}"
 
 
 def replay_command(witness: Witness, adversary: str) -> str:

@@ -2,13 +2,30 @@
 
 import os
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..errors import InDoubt
 
-ASKS = ContextVar("asks", default=True)  # off for a stored table, whose digest settles its reading
+# Not an argument, since a table may be built deep within a spec, such as a mixture's.
+_ASKING = ContextVar("asking", default=True)
+
+
+def asks_when_in_doubt() -> bool:
+    return _ASKING.get()
+
+
+@contextmanager
+def without_questions() -> Iterator[None]:
+    """Read tables as they stand, for a caller that can check the reading by its digest."""
+    token = _ASKING.set(False)
+    try:
+        yield
+    finally:
+        _ASKING.reset(token)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from ..core.players import Floats
 from ..errors import InDoubt, InputError
 from .cells import Cells
 from .keys import key_codes, readings
-from .meaning import ASKS, Meaning
+from .meaning import Meaning, asks_when_in_doubt
 from .sample import Column, sample
 from .spelling import folded, is_date, is_decorated_number
 
@@ -58,7 +58,7 @@ def assign(cells: Cells, given: Meaning) -> Roles:
         raise InputError("a column may be named in only one of --outcome, --ignore and --keep")
     columns = sample(cells, ignored | keyed, given.decimal)
     witness = cells.has_header and re.fullmatch(_WITNESS, ",".join([*cells.names, ""]))
-    if target is None and not (loss or witness) and ASKS.get():
+    if target is None and not (loss or witness) and asks_when_in_doubt():
         raise given.without_outcome(cells.title, cells.names)
     truth = None if target is None else columns[target]
     kind = "losses" if truth is None else "symbols" if loss in (None, "zero-one") else "forecasts"
@@ -76,7 +76,7 @@ def assign(cells: Cells, given: Meaning) -> Roles:
         for it in (it for it in [truth, *experts] if not it.is_small):
             if it is truth or stated or not it.is_whole:
                 raise needs_loss(cells, it.position)
-    if ASKS.get():
+    if asks_when_in_doubt():
         sure, doubts = experts, dict[Column, str]()
         while not stated and (found := _doubts(sure, truth, kind, kept)):
             sure, doubts = [it for it in sure if it not in found], doubts | found

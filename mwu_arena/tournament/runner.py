@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any
 from ..core.game import whole_number
 from ..core.parameters import Positive, checked
 from ..engine.machine import cores
-from ..errors import CannotPlay, InDoubt, InputError, names_typos
+from ..errors import CannotPlay, InputError, names_typos
 from ..output.text import visible
 from .results.proofs import built_in_learner
 from .results.results import Results
@@ -20,10 +20,12 @@ from .results.wording import whose_bound
 from .running.schedule import MatchProgress, Progress, Schedule, whole_units
 from .running.units import Failure, Unit
 from .running.workers import Cluster, Threads
-from .store.database import Store, opened, tables_as_stored
-from .study import Entrants, Pairing, Study, resolve_study
+from .store.database import Store
+from .store.folder import opened
+from .store.migrations.data_tables import resolve_study_to_resume
+from .study import Pairing, Study
 
-MAX_WORKERS = 1024
+MAX_WORKERS = 1024  # each is a thread and may start a process, so more is surely a slip
 
 
 class FindingWarning(UserWarning):
@@ -71,7 +73,8 @@ def run(
     given = {"learners": learners, "adversaries": adversaries, "game": game, "sight": sight}
     given |= {"experts": experts, "rounds": rounds, "symbols": symbols}
     given |= {"feedback": feedback, "delay": delay, "measures": measures}
-    study, entrants = _planned(file, given | {"repeats": repeats, "seed": seed}, out)
+    given |= {"repeats": repeats, "seed": seed}
+    study, entrants = resolve_study_to_resume(file, given, out)
     count = cores() if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
     time_limit = checked("time_limit", time_limit, Positive | None)
     planned = whole_units(study, entrants)
@@ -132,25 +135,6 @@ def _failures(ended: Iterable[Pairing], matches: dict[Pairing, MatchProgress]) -
             held.append(Absence(*pairing, "failed", failure.reason, failure.traceback))
         while goes_on and held:
             yield held.pop(0)
-
-
-def _planned(file: Any, given: dict[str, Any], out: Any) -> tuple[Study, Entrants]:
-    """A table whose meaning is in doubt may still resume the matches that a folder has of it."""
-    try:
-        return resolve_study(file, given)
-    except InDoubt:
-        with (
-            suppress(InputError),
-            opened(Path(out or ""), writing=False) as store,
-            tables_as_stored(),
-        ):
-            study, entrants = resolve_study(file, given)
-            tables = {
-                it for it in study.adversaries if entrants["adversary", it].player.name == "table"
-            }
-            if out and tables <= store.played_adversaries():
-                return study, entrants
-        raise
 
 
 def _entered(players: dict[tuple[str, str], Any], role: str, given: Any) -> Any:

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from mwu_arena import InputError, Learner, load, run
 from mwu_arena.cli import main
 from mwu_arena.data import Table, replay
-from mwu_arena.tournament.store.database import tables_as_stored
+from mwu_arena.data.meaning import without_questions
 
 MAE = "--outcome actual --loss absolute"
 LONG = {"round": "day", "by": "who", "value": "guess", "outcome": "y", "loss": "absolute"}
@@ -251,7 +251,7 @@ def test_awkward_files():
 @pytest.mark.heavy
 def test_a_folder_with_a_table_that_is_now_in_doubt_resumes_and_gives_transcripts():
     study = {"adversaries": "table:path=prices.csv", "experts": 2, "rounds": 4, "game": "losses"}
-    with tables_as_stored():
+    with without_questions():
         before = run("hedge", out="kept", repeats=1, **study).matches[0]
     assert run("hedge", out="kept", repeats=2, **study).matches[0].loss == before.loss
     assert load("kept").transcript("hedge", study["adversaries"]).loss == before.loss

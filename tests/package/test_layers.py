@@ -23,6 +23,23 @@ LAYERS = [
     {"cli", "__init__", "__main__"},
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
+LAYERS_WITHIN = {
+    "compiled": [
+        {"bytecode", "caching", "diagnosis", "lanes"},
+        {"fields", "jit", "memory"},
+        {"columns", "reductions", "scalars"},
+        {"entry", "program"},
+        {"from_numpy"},
+    ],
+    "search": [{"script", "witness"}, {"exact"}, {"attack"}, {"worst_case"}],
+    "tournament": [
+        {"rules_version", "study", "tally"},
+        {"running"},
+        {"store"},
+        {"results"},
+        {"runner"},
+    ],
+}
 FILES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for path in sorted((ROOT / "mwu_arena").rglob("*.py"))
@@ -54,6 +71,23 @@ def test_no_module_imports_a_higher_layer_or_the_adversaries(module):
     used, part = imports(FILES[module], package_of(module)), [*module.split("."), "__init__"][1]
     assert "adversaries" not in used
     assert not {name for name in used if LEVEL[name] > LEVEL[part]}
+
+
+@pytest.mark.parametrize("folder", LAYERS_WITHIN)
+def test_imports_run_one_way_within_a_folder(folder):
+    prefix = f"mwu_arena.{folder}."
+    levels = {name: level for level, names in enumerate(LAYERS_WITHIN[folder]) for name in names}
+
+    def level(name):
+        return levels[name.split(".")[2]]
+
+    upward = [
+        (module, name)
+        for module, path in FILES.items()
+        for name in imported_names(path, package_of(module))
+        if module.startswith(prefix) and name.startswith(prefix) and level(name) > level(module)
+    ]
+    assert upward == []
 
 
 def test_there_are_no_import_circles():

@@ -89,6 +89,6 @@ def record(version):
 
 
 if __name__ == "__main__":
-    from mwu_arena.tournament.store.identity import RULES_VERSION
+    from mwu_arena.tournament.rules_version import RULES_VERSION
 
     record(RULES_VERSION)

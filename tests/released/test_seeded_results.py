@@ -7,7 +7,7 @@ from seeded_results import FILE, SETTINGS, VARIANTS, digest, key
 
 from mwu_arena import Adversary, Learner
 from mwu_arena.roster.registry import roster
-from mwu_arena.tournament.store.identity import RULES_VERSION
+from mwu_arena.tournament.rules_version import RULES_VERSION
 
 RECORDED = json.loads(FILE.read_text())
 LEARNERS = [*sorted(roster(Learner)), *VARIANTS]

@@ -16,7 +16,7 @@ from ...engine.arena import Arena
 from ...engine.figures import RepeatFigures
 from ...engine.seats import cost_of
 from ...errors import PlayerError
-from ..store.identity import described
+from ...inspection.describing import described
 from ..tally import Tally, checkpoints, count
 from .units import OnProgress, Unit
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from ...errors import InputError, missing_extra
-from ..store.identity import RULES_VERSION
+from ..rules_version import RULES_VERSION
 from ..tally import Tally
 from .pickling import Packer, PickledUnit
 from .sandbox import Sandbox

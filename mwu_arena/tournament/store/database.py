@@ -1,114 +1,37 @@
-"""A folder of results: one SQLite file, to which each finished unit is committed."""
+"""The results in one SQLite file, to which each finished unit is committed."""
 
 import json
 import sqlite3
-from collections.abc import Iterator
-from contextlib import ExitStack, chdir, closing, contextmanager, suppress
+from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ... import __version__
 from ...core.players import Adversary, Learner, Player
-from ...errors import InDoubt, InputError
-from ...inspection.profile import Coins, with_coins
+from ...errors import InputError
 from ...roster.registry import make
-from ..running.units import Failure, Unit
+from ..rules_version import RULES_VERSION
+from ..running.units import Failure
 from ..study import Entrants, Pairing, Study
 from ..tally import Tally
-from .formats import (
-    FORMAT_1_PREFIX,
-    FORMAT_2_PREFIX,
-    bring_up_to_date,
-    coins_as_stored,
-    is_format_1_fingerprint,
-    is_format_2_fingerprint,
-    pragma,
-    set_aside,
-)
-from .identity import RULES_VERSION, description, fingerprint
+from .identity import fingerprint
 from .records import tally_as_json, tally_from_json
 
-DATABASE = "results.sqlite"
-_LOCK = ".lock"
 _FIXED = ("game", "symbols", "sight", "seed", "feedback", "delay")  # other values must not mix
 _ROLES: dict[str, type[Player]] = {"learner": Learner, "adversary": Adversary}
 _OF_PAIRING = "learner = ? AND adversary = ? AND experts = ? AND rounds = ?"
 
 
-@contextmanager
-def opened(folder: Path, *, writing: bool) -> Iterator["Store"]:
-    """The store in a folder. A writer makes it if the folder is empty, and has it to itself.
-
-    Nothing changes on disk before `Store.commit`, not even the format.
-    """
-    path = folder.absolute() / DATABASE  # SQLite would read a leading "file:" as a URI
-    with ExitStack() as stack:
-        if writing:
-            stack.enter_context(_claimed(folder))
-        elif not path.is_file():
-            raise InputError(f"{folder} holds no results; make some with `mwu-arena run --out`")
-        try:
-            # Changes stay in memory until they are committed, so that readers are not locked out.
-            db = stack.enter_context(closing(sqlite3.connect(path, timeout=30)))
-            db.execute("PRAGMA cache_spill = OFF")
-            db.execute("BEGIN")
-            size = pragma(db, "page_count") * pragma(db, "page_size")
-            in_one_file = pragma(db, "journal_mode") != "wal"  # or its log holds some of the pages
-            if (in_one_file and path.stat().st_size < size) or pragma(db, "quick_check") != "ok":
-                raise sqlite3.DatabaseError("it is cut short or damaged")
-            if not writing:
-                file, db = db, stack.enter_context(closing(sqlite3.connect(":memory:")))
-                file.backup(db)
-                file.close()
-            bring_up_to_date(db, path)
-            yield Store(db, folder)
-        except (sqlite3.Error, json.JSONDecodeError) as error:
-            kept = "; what was committed before is kept" if writing else "; restore a copy of it"
-            raise InputError(f"cannot use {folder / DATABASE}: {error}{kept}") from None
-
-
-@contextmanager
-def _claimed(folder: Path) -> Iterator[None]:
-    """Lock a folder, and afterwards remove what was made for it if nothing was committed."""
-    from filelock import FileLock, Timeout
-
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file; give a new or empty folder")
-    made = [it for it in (folder, *folder.parents) if not it.exists()]
-    folder.mkdir(parents=True, exist_ok=True)
-    names = {path.name for path in folder.iterdir()} - {_LOCK}
-    if names and DATABASE not in names:
-        raise InputError(f"{folder} holds other files and no results; give a new or empty folder")
-    try:
-        lock = FileLock(folder / _LOCK).acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"another run is writing to {folder}; wait for it to end") from None
-    with lock:
-        try:
-            yield
-        finally:
-            with suppress(OSError):
-                if not names and not (folder / DATABASE).stat().st_size:
-                    (folder / DATABASE).unlink()
-                    (folder / _LOCK).unlink()
-                    for it in made:
-                        it.rmdir()
-
-
-@contextmanager
-def tables_as_stored() -> Iterator[None]:
-    """Read tables as format 1 did, without questions. The stored digest then checks the reading."""
-    from ...data.meaning import ASKS
-
-    token = ASKS.set(False)
-    try:
-        yield
-    finally:
-        ASKS.reset(token)
+class _PlayerRow(NamedTuple):
+    fingerprint: str
+    spec: str | None  # None for a player that was given as an object
+    folder: str  # what the paths in its spec are relative to
 
 
 class Store:
+    """The studies, players and units of one folder. `folder.opened` gives one."""
+
     def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
         self._db, self._folder = connection, folder
         self._worth_keeping = False
@@ -128,7 +51,8 @@ class Store:
         db = self._db
         # Only results tie a folder down: a plug-in that never finished a unit may be mended.
         used = db.execute("SELECT DISTINCT learner, adversary FROM units").fetchall()
-        if used:
+        played = {seat for pair in used for seat in zip(_ROLES, pair, strict=True)}
+        if played:
             self._require_same_rules()
             studies, last = self.studies()
             for name in _FIXED:
@@ -137,10 +61,8 @@ class Store:
         else:
             db.execute("DELETE FROM studies")
         for (role, label), (player, spec, folder) in entrants.items():
-            if any(pair[role == "adversary"] == label for pair in used):
-                self._require_same_player(role, label, player)
-                if self._coins_as_stored(role, label, player) is not Coins.PRIVATE:
-                    set_aside(db, label, self._player_row(role, label)[0])
+            if (role, label) in played:
+                self._resume_player(role, label, player)
             row = (role, label, fingerprint(player), spec, folder)
             db.execute("REPLACE INTO players VALUES (?, ?, ?, ?, ?)", row)
         rows = [("rules", json.dumps(RULES_VERSION)), ("version", json.dumps(__version__))]
@@ -159,68 +81,27 @@ class Store:
         if settings["rules"] != RULES_VERSION:
             raise self._mismatch(f"other rules, those of version {settings['version']}")
 
-    def _player_row(self, role: str, label: str) -> Any:
+    def _player_row(self, role: str, label: str) -> _PlayerRow:
         query = "SELECT fingerprint, spec, folder FROM players WHERE role = ? AND label = ?"
-        return self._db.execute(query, (role, label)).fetchone()
+        return _PlayerRow(*self._db.execute(query, (role, label)).fetchone())
+
+    def _resume_player(self, role: str, label: str, player: Player) -> None:
+        """Let a player add to the results that are stored under its label."""
+        self._require_same_player(role, label, player)
 
     def _require_same_player(self, role: str, label: str, player: Player) -> None:
-        stored = self._player_row(role, label)[0]
-        if stored.startswith(FORMAT_1_PREFIX):
-            same = is_format_1_fingerprint(stored, player)
-            if same and description(player)[1]:
-                same = self._plays_as_stored(role, label, player)
-        elif stored.startswith(FORMAT_2_PREFIX):
-            same = is_format_2_fingerprint(stored, player)
-        else:
-            same = stored == fingerprint(player)
-        if not same:
+        if not self._is_same_player(role, label, player):
             raise self._mismatch(f"{role} {label} before its source or settings changed")
 
-    def _coins_as_stored(self, role: str, label: str, player: Player) -> Coins:
-        query = "SELECT experts, rounds FROM units WHERE learner = ?"
-        size = self._db.execute(query, [label]).fetchone()
-        if role != "learner" or not size:
-            return Coins.PRIVATE
-        studies, last = self.studies()
-        game = studies[last - 1].game_of(*size)
-        return coins_as_stored(self._player_row(role, label)[0], player, game)
-
-    def _as_stored(self, role: str, label: str, player: Player) -> Any:
-        coins = self._coins_as_stored(role, label, player)
-        return player if coins is Coins.PRIVATE else with_coins(player, coins)
-
-    def _plays_as_stored(self, role: str, label: str, player: Player) -> bool:
-        """Whether a player repeats a stored unit against each opponent that can be rebuilt."""
-        other = "adversary" if role == "learner" else "learner"
-        studies, last = self.studies()
-        study = studies[last - 1]
-        query = f"SELECT {other}, experts, rounds, start, stop, tally, min(stop) FROM units"
-        for name, *size, start, stop, tally, _ in self._db.execute(
-            f"{query} WHERE {role} = ? GROUP BY 1, 2, 3", [label]
-        ).fetchall():
-            with suppress(InputError):
-                seats = {
-                    role: self._as_stored(role, label, player),
-                    other: self._rebuilt(other, name),
-                }
-                unit = Unit(
-                    study.game_of(*size), **seats, seed=study.seed, repeats=range(start, stop)
-                )
-                again = unit.play(lambda rounds: None)
-                if not isinstance(again, Tally) or again.curve != tally_from_json(tally).curve:
-                    return False
-        return True
+    def _is_same_player(self, role: str, label: str, player: Player) -> bool:
+        return self._player_row(role, label).fingerprint == fingerprint(player)
 
     def _rebuilt(self, role: str, label: str) -> Any:
         _, spec, folder = self._player_row(role, label)
         if spec is None:
             raise InputError(f"{role} {label} was an object; pass ({label!r}, that object)")
         with chdir(folder if Path(folder).is_dir() else "."):
-            try:
-                return make(_ROLES[role], spec)
-            except InDoubt:
-                with tables_as_stored():
-                    return make(_ROLES[role], spec)
+            return make(_ROLES[role], spec)
 
     def played_adversaries(self) -> set[str]:
         return {label for (label,) in self._db.execute("SELECT DISTINCT adversary FROM units")}
@@ -233,7 +114,7 @@ class Store:
         else:
             label, player = given, self._rebuilt(role, given)
         self._require_same_player(role, label, player)
-        return self._as_stored(role, label, player)
+        return player
 
     def stored(self, pairing: Pairing, study: Study) -> tuple[Tally, list[range]]:
         """The sum of the stored units that serve a study, and the repeats that they leave out."""

@@ -24,7 +24,6 @@ _MOVED = {
     "search.exact.ratio": "search.ratio",
 }
 FIRST_HOMES = {f"mwu_arena.{now}": f"mwu_arena.{then}" for now, then in _MOVED.items()}
-FORMAT_1_HOMES = FIRST_HOMES | {"mwu_arena.solver.players": "mwu_arena.lab.players"}
 
 
 @contextmanager

@@ -11,8 +11,8 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 LAYERS = [
-    {"errors"},
-    {"core", "output"},
+    {"errors", "output"},
+    {"core"},
     {"compiled", "kernels"},
     {"inspection", "roster", "learners"},
     {"engine"},

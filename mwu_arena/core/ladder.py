@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from itertools import product
+from typing import Any
 
 from .game import Game
 
@@ -24,13 +25,21 @@ def is_too_short(game: Game) -> bool:
     return game.experts == 1 or game.horizon <= 16 * _difficulty(game)
 
 
+def place(best: Any, regret: Any, excess: Any, slack: Any) -> Any:
+    """The index in LADDER, from m*, m - m*, m - 2m* and the allowance.
+
+    It has no branch, so that a search can also apply it in a kernel, to many matches at once.
+    """
+    exceeds = excess > 2.0 * slack
+    hits = exceeds | ((best > slack) & (excess >= 0.0))
+    between = hits | (regret > slack)
+    return 1.0 * between + 1.0 * hits + 1.0 * exceeds
+
+
 def rung(best: float, regret: float, excess: float, slack: float) -> tuple[int, float]:
-    """The place on LADDER and the margin, from m*, m - m*, m - 2m* and the allowance."""
-    if excess > 2 * slack:
-        return 3, excess
-    if best > slack and excess >= 0:
-        return 2, excess
-    return int(regret > slack), regret
+    """The place on LADDER, and the figure that orders the matches there."""
+    index = int(place(best, regret, excess, slack))
+    return index, excess if index >= LADDER.index("hits-2x") else regret
 
 
 def highest_rung(most_regret: Mapping[float, float], slack: float) -> int:
@@ -39,9 +48,9 @@ def highest_rung(most_regret: Mapping[float, float], slack: float) -> int:
     A match's figures are means, and the mean of two sequences that are `between` may hit 2m*.
     """
     excesses = {best: regret - best for best, regret in most_regret.items()}
-    place = max(rung(best, most_regret[best], it, slack)[0] for best, it in excesses.items())
-    if place != 1:
-        return place
+    highest = max(rung(best, most_regret[best], it, slack)[0] for best, it in excesses.items())
+    if highest != 1:
+        return highest
     over = [(best - slack, it) for best, it in excesses.items() if it >= 0]
     under = [(best - slack, it) for best, it in excesses.items() if it < 0]
     # Mixed so that m = 2m*, two sequences have m* - B of this sign.

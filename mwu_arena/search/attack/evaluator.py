@@ -12,7 +12,7 @@ import numpy as np
 
 from ...compiled.program import Step, Value
 from ...core.game import Game
-from ...core.ladder import allowance
+from ...core.ladder import allowance, place
 from ...core.players import Floats, Learner
 from ...core.state import State
 from ...engine.arena import Arena
@@ -21,7 +21,7 @@ from ...engine.measures import Measure
 from ...engine.record import Record
 from ...engine.seats import cost_of, has_kernels
 from ...engine.snapshot import Snapshot, Snapshots
-from ...kernels import simd, where
+from ...kernels import helper, simd, where
 from .segments import NOBODY_LOSES, Phased, Segment, Segments, encoded
 
 
@@ -34,17 +34,18 @@ class Aim(IntEnum):
 
 
 SEED = 2**64  # no tournament that judges a strategy has these coins
-_MOST_LAPS, _LAP_LOSSES, _LAP_ROUNDS = 24, 8000, 20
+_MOST_LAPS = 24  # a hopeless strategy is dropped after one or two, at 4% of a match each
+_LAP_LOSSES, _LAP_ROUNDS = 8000, 20  # in kernels and in Python, as long as a snapshot takes
 _MOST_CELLS = 2**15  # experts x lanes, so that a field stays in the cache
 _MOST_BYTES = 2**28  # of snapshots kept
 _encoded = lru_cache(4096)(encoded)
+_place = helper(place)
 
 
 @simd
 def _note_peaks(game: State, peaks: Any) -> None:
     slack, excess = peaks.slack, game.regret - game.best
-    rung = where(game.regret > slack, 1.0, 0.0)
-    rung = where(excess > 2.0 * slack, 3.0, where((game.best > slack) & (excess >= 0.0), 2.0, rung))
+    rung = _place(game.best, game.regret, excess, slack)
     scores = (
         4.0 * game.rounds * rung + game.regret,
         game.regret,
@@ -103,7 +104,7 @@ class StrategyEvaluator:
         self.generation = min(lanes, cost.candidates)
         self.is_noisy = coins_seen or arena.learner.profile.may_be_random or game.sight == "draw"
         self.is_noisy |= game.is_bandit and not learner.deterministic
-        self._peaks.earliest.values[:] = game.horizon * self.is_noisy  # a peak would be luck
+        self._peaks.earliest.values[:] = game.horizon if self.is_noisy else 0  # a peak is luck
         self._phases = arena.adversary.slots["phases"]
         slots = [slot for slot in arena.memory.slots if slot is not self._phases]
         learner_seat, *others = arena.round.learners

@@ -37,7 +37,7 @@ from .target import Target
 _PLAIN_ROUNDS, _COMPILED_LOSSES = 2e5, 2e7
 # but no less than the patterns and some pairs take, and no more than still finds anything.
 _FEWEST_MATCHES, _MOST_MATCHES = 120, 1500
-_SIZES = (1 / 2, 1 / 4, 3 / 4, 7 / 16, 1 / 16)
+_SIZES = (1 / 2, 1 / 4, 3 / 4, 7 / 16, 1 / 16)  # sums of sixteenths are exact, so ties stay ties
 _PAIRS_SHARE = 0.6  # of the budget, spent by the end of the pairs
 # The share of the regret that these must add to be used, so that a witness stays readable.
 _FINE_LOSSES, _EXTRA_PHASE = 0.01, 0.002
@@ -72,7 +72,7 @@ class PatternSearch:
         self.n, self.rounds = n, rounds = game.experts, game.horizon
         self.root = root = math.isqrt(rounds)
         self.sizes = [it for it in _SIZES if grid is None or (it * grid).is_integer()]
-        self.ramps = [LossPattern(RAMP)] * (grid is None or grid % n == 0)
+        self.ramps = [LossPattern(RAMP)] if grid is None or grid % n == 0 else []
 
         one, other = LossPattern(EXPERT, 0), LossPattern(EXPERT, n - 1)
         duel, favourite = LossPattern(DUEL, 0, n - 1), LossPattern(HEAVIEST, inverted=True)
@@ -130,7 +130,7 @@ class PatternSearch:
 
     def _fractional(self) -> Iterator[Segments]:
         """A round that breaks all ties, before a pattern; and patterns with smaller losses."""
-        for move, ending in product(self.ramps, self.endings[1:5] * (self.rounds > 1)):
+        for move, ending in product(self.ramps, self.endings[1:5] if self.rounds > 1 else []):
             yield Segment(0, move), ending._replace(start=1)
         for size, ending in product(self.sizes[:4], self.endings[:2]):
             yield (ending._replace(move=ending.move._replace(size=size)),)
@@ -151,7 +151,7 @@ class PatternSearch:
             for strategy in strategies:
                 scores = self.evaluator.results[strategy].scores
                 fine = any(self._is_fine(move) for it in strategy for move in (it.move, it.other))
-                price = fine * _FINE_LOSSES + len(strategy) * _EXTRA_PHASE
+                price = (_FINE_LOSSES if fine else 0.0) + len(strategy) * _EXTRA_PHASE
                 score = scores[aim] - price * abs(scores[Aim.REGRET])
                 by_score.setdefault(round(score, 6), strategy)
             ranked[aim] = [by_score[score] for score in sorted(by_score, reverse=True)[:12]]
@@ -187,7 +187,7 @@ class PatternSearch:
         elif way < 0.45 and (phase.down or phase.move.kind == ROTATION):  # stretch a wave
             factor, both = 2 ** coins.gauss(0, 0.7), coins.random() < 0.6
             up, down = (round(it * factor + coins.uniform(-1, 1)) for it in (phase.up, phase.down))
-            down = max(down, 1) * bool(phase.down)
+            down = max(down, 1) if phase.down else 0
             phases[index] = phase._replace(up=max(up, 1), down=down if both else phase.down)
         elif way < 0.5 and phase.down:
             phases[index] = phase._replace(other=self._changed_move(phase.other))
@@ -209,7 +209,7 @@ class PatternSearch:
         starts = sorted(by_start)[:MOST_PHASES]
         phases = []
         for start, end in zip(starts, [*starts[1:], self.rounds], strict=True):
-            phase = by_start[start]._replace(start=start * (start != starts[0]))
+            phase = by_start[start]._replace(start=0 if start == starts[0] else start)
             never_turns = phase.down and phase.start + phase.up >= end
             phases.append(Segment(phase.start, phase.move) if never_turns else phase)
         return tuple(phases)

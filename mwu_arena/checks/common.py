@@ -14,8 +14,8 @@ from ..engine.seats import is_compiled
 from ..errors import CannotPlay, CheckFailed, PlayerError
 from ..inspection.streams import stream_keys
 
-_SIZES = ((2, 24, 2), (3, 16, 2), (1, 8, 2), (8, 24, 3))  # n, T and K
-_OTHER_SEED = 2**32
+_SIZES = ((2, 24, 2), (3, 16, 2), (1, 8, 2), (8, 24, 3))  # n, T and K: short, for speed
+_OTHER_SEED = 2**32  # far from any that a trial plays with
 _FIELDS = ("weights", "announcement", "advice", "outcome", "losses", "awake", "draw")
 Rounds = dict[str, Floats]  # a row of each field for each round
 Checks = Mapping[str, Callable[["Trial"], object]]

@@ -17,7 +17,7 @@ from . import common
 from .common import Broken, Trial, expect_same, watch
 
 _PLAY = ("weights", "announcement")
-_ROUNDING = 1e-9
+_ROUNDING = 1e-9  # far above what another order of sums changes in so short a match
 _HARD = ("two-experts", "punish-favourite", "misleading-majority", "loop-then-line", "signed")
 
 

@@ -22,6 +22,22 @@ def is_built_in(code: Any) -> bool:
     return str(code.__module__).startswith("mwu_arena.")
 
 
+def package_of(code: Any) -> str:
+    """Of a module, function or class."""
+    return str(code.__name__ if inspect.ismodule(code) else code.__module__).partition(".")[0]
+
+
+def is_users(code: Any) -> bool:
+    """Whether a module, function or class is from none of the libraries that we know."""
+    known = (*sys.stdlib_module_names, *_LIBRARIES, "numba", "scipy", "torch", "jax")
+    return package_of(code) not in known
+
+
+def is_installed(file: str) -> bool:
+    """Whether a file came with a package, rather than being one that the user edits."""
+    return not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
+
+
 def fingerprint(function: Callable[..., Any], *extras: object) -> str:
     """A digest of a function and of all the code and constants that it reaches.
 
@@ -107,7 +123,10 @@ def names_all_it_reads(kernel: Callable[..., Any]) -> bool:
 
 
 def users_code(start: Any, skipped: tuple[str, ...] = ()) -> list[Any]:
-    """A value, and all that the user's classes and functions among it refer to, at any remove."""
+    """A value, and all that the user's classes and functions among it refer to, at any remove.
+
+    It follows names alone. `inspection.reach` also looks inside objects, as a hunt for coins must.
+    """
     reached = [start]
     for value in reached:
         if inspect.isclass(value) and is_users(value):
@@ -120,21 +139,19 @@ def users_code(start: Any, skipped: tuple[str, ...] = ()) -> list[Any]:
     return reached
 
 
+def users_functions(values: Iterable[Any]) -> list[Any]:
+    return [it for it in values if inspect.isfunction(it) and is_users(it)]
+
+
 def mentions(values: Iterable[Any], names: set[str]) -> bool:
     """Whether one of the user's functions among some values uses one of these names."""
-    functions = (it for it in values if inspect.isfunction(it) and is_users(it))
-    return any(names.intersection(names_in(function.__code__)) for function in functions)
-
-
-def is_users(code: Any) -> bool:
-    package = str(code.__name__ if inspect.ismodule(code) else code.__module__).partition(".")[0]
-    return package not in (*sys.stdlib_module_names, *_LIBRARIES, "numba", "scipy", "torch", "jax")
+    return any(names.intersection(names_in(it.__code__)) for it in users_functions(values))
 
 
 def stores(values: Iterable[Any]) -> Iterator[tuple[str, str]]:
     """Each attribute that the user's functions at or behind these values assign, and the place."""
     reached = (it for value in values for it in users_code(value))
-    for code in (it.__code__ for it in reached if inspect.isfunction(it) and is_users(it)):
+    for code in (it.__code__ for it in users_functions(reached)):
         for step in (it for it in dis.get_instructions(code) if it.opname == "STORE_ATTR"):
             yield (
                 step.argval,

@@ -27,7 +27,8 @@ def brief(error: BaseException) -> str:
         cause = causes[-1].splitlines()[0]
         cause = f"cannot compile {cause}" if f">>> {cause}" in text else cause
         place = next((it for it in _PLACE.finditer(text) if not _LIBRARY.search(it[1])), place)
-        text = f"{cause} ({place[1]}, line {place[2]})" + _SIMD_FIX * bool(_LANES.search(text))
+        fix = _SIMD_FIX if _LANES.search(text) else ""
+        text = f"{cause} ({place[1]}, line {place[2]}){fix}"
     return f"{type(error).__name__}: {''.join(text.splitlines()[:1])}".removesuffix(": ")
 
 

@@ -15,7 +15,7 @@ from numba.core.cgutils import get_or_insert_function
 from numba.core.typeconv import Conversion
 from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
 
-WIDTH = 8
+WIDTH = 8  # floats in an AVX-512 register, or in two of AVX2
 _SCALARS = (types.Float, types.Integer, types.Boolean)
 
 

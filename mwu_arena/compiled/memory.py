@@ -9,8 +9,8 @@ from ..core.players import Floats
 from ..errors import InputError
 from .lanes import WIDTH
 
-MAX_BYTES = 4 * 2**30
-_ALIGNMENT = 64
+MAX_BYTES = 4 * 2**30  # for one arena, so that a mistyped size is refused before it swaps
+_ALIGNMENT = 64  # bytes: a cache line, and a register
 
 
 def padded(lanes: int) -> int:
@@ -18,7 +18,7 @@ def padded(lanes: int) -> int:
     if lanes == 1:
         return 1
     whole = -(-lanes // WIDTH) * WIDTH
-    return whole + WIDTH * (whole % 256 == 0)
+    return whole + WIDTH if whole % 256 == 0 else whole
 
 
 class Slot:

@@ -20,7 +20,7 @@ from .scalars import Number
 
 # In a kernel: a one-dimensional array of Numbers.
 Column = Any
-_LONG = 16
+_LONG = 16  # from two registers on, a column is worth reducing a register at a time
 
 
 def total(x: Column) -> Number:

@@ -14,6 +14,7 @@ from ..core.ladder import LADDER, allowance, from_signed, is_too_short, rung
 from ..core.players import Learner
 from ..engine.arena import Arena
 from ..engine.blocks import FrozenWeights
+from ..engine.feedback import Feedback
 from ..engine.machine import cores
 from ..engine.measures import Log
 from ..engine.questions import Question, play_and_ask
@@ -65,8 +66,9 @@ def _score(
     regrets = list(map(Regret, comparators(measures)))
     own = None if data.kind == "symbols" else OwnUnits(table, regrets)
     game = replace(data.game, delay=delay)
-    blocks = FrozenWeights(data.places // block) if block > 1 else None
-    arena = Arena(game, learner, table, measures=[log, *([own] if own else regrets)], blocks=blocks)
+    feedback = partial(FrozenWeights, numbers=data.places // block) if block > 1 else Feedback
+    kept = [log, own] if own else [log, *regrets]
+    arena = Arena(game, learner, table, measures=kept, feedback=feedback)
     answers = play_and_ask(arena, seed, _questions(data, block) if record else ())
 
     scored = own.record if own else arena.truth

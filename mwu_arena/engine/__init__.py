@@ -1,5 +1,7 @@
 """The match engine: one declared round, which tournaments, envs, searches and replay cut.
 
-Start with `round`, which lists the phases, and `rules`, which has their kernels. `arena` runs a
-batch of matches between two `seats`. `match` is `play`, and `online` is `Online`.
+Start with `round`, which lists the phases, and `rules`, which has their kernels. `seating` places
+two `seats`, `feedback` says what the learner observes, and `cuts` takes pieces of the round.
+`arena` runs a batch of matches, with `measures` beside them. `match` is `play`, and `online` is
+`Online`.
 """

@@ -16,9 +16,10 @@ from ..core.players import Adversary, Floats, Learner
 from ..errors import PlayerError
 from ..inspection.generators import seeded, watch
 from ..inspection.streams import stream_key, stream_keys
-from .blocks import FrozenWeights
+from .feedback import Feedback
 from .measures import Measure
 from .round import declare_round
+from .seating import Seating
 from .seats import Seat, seat_for
 from .snapshot import Snapshots
 from .what_if import WhatIf
@@ -40,29 +41,22 @@ class Arena:
         lanes: int = 1,
         strict: bool = False,
         measures: Sequence[Measure] = (),
-        blocks: FrozenWeights | None = None,
+        feedback: Callable[[Seat], Feedback] = Feedback,
         can_start_again: bool = False,
     ) -> None:
         if isinstance(learner, Learner) and isinstance(adversary, Adversary):
             adversary = adversary.prepared_for(learner, game)
         self.lanes, self.memory, self.measures = lanes, Memory(lanes), measures
-        self.blocks = blocks
         self.learner, self.adversary = (
             seat_for("learner", learner),
             seat_for("adversary", adversary),
         )
-        self.round = declare_round(
-            game,
-            self.learner,
-            self.adversary,
-            self.memory,
-            measures,
-            strict,
-            blocks,
-            can_start_again,
+        self.seating = seating = Seating(
+            game, self.learner, self.adversary, self.memory, strict, feedback, can_start_again
         )
-        self.truth, self.game = self.round.truth, self.round.truth.game
-        self.adversary.simulate = WhatIf(self.round)
+        self.round = declare_round(seating, measures)
+        self.truth, self.game = seating.truth, seating.game
+        self.adversary.simulate = WhatIf(seating)
         self._drew_outside: Callable[[], bool] | None = None
 
     def __getitem__(self, name: str) -> Floats:
@@ -84,8 +78,8 @@ class Arena:
         for slot in self.memory.slots:
             slot.storage[..., slice(None) if lanes is None else chosen] = slot.initial
         self.truth["round"].storage[self.lanes :] = self.truth.horizon  # padding never plays
-        self.round.bridge_key.values[chosen] = stream_keys("bridge", seeds, numbers)
-        for seat in (*self.round.learners, self.adversary):
+        self.seating.bridge_key.values[chosen] = stream_keys("bridge", seeds, numbers)
+        for seat in (*self.seating.learners, self.adversary):
             seat.reset(stream_keys(seat.stream, seeds, numbers), chosen)
 
     @contextmanager
@@ -93,7 +87,7 @@ class Arena:
         """Start these repeats for a block that plays them, and then check their totals."""
         with self.seeded(seed, repeats[0]):
             self.reset([seed], repeats)
-            for step in (it for _, steps in self.round.phases for it in steps):
+            for step in self.round.steps:
                 if step.audit and repeats[0] == 0:  # the repeat that witnesses and plots show
                     step.audit.follow_match()
             yield
@@ -145,13 +139,12 @@ class Arena:
 
         None unless `weigh` is a SIMD kernel: no other is run in a finished match.
         """
-        program = self.round.split_at("weigh", "advise")[0].program()
+        program = self.round.only("weigh").program()
         if not ("weigh" in self.learner.moves and program.runs_when_finished()):
             return None
-        told = self.learner.record
-        self["awake"][:], told["lead"].values[:] = 1.0, told["best"].values
-        if self.blocks:
-            self.blocks.current.values[:] = -1  # a new one
+        self["awake"][:] = 1.0
+        for feedback in self.seating.feedbacks:
+            feedback.enter_block(-1)  # a new one
         program.run()
         return self["weights"].copy() if np.isfinite(self["weights"]).all() else None
 
@@ -191,7 +184,7 @@ class Arena:
         if self.game.sleepy or (self.game.sight == "draw" and self.is_sampled()):
             return bounds
         oblivious = getattr(self.adversary.original, "oblivious", False)
-        if self.game.delay or self.blocks or (seat.player.bound_if_oblivious and not oblivious):
+        if self.seating.feedbacks[0].is_late or (seat.player.bound_if_oblivious and not oblivious):
             return bounds
         final = {name: slot.typed for name, slot in seat.slots.items() if type(slot) is Slot}
         final |= {"best": self["best"], "totals": self["totals"]}

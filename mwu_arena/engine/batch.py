@@ -99,7 +99,7 @@ def play_repeats(
             coins_seen |= isinstance(news, CoinsSeen)
             shares, size, arena = False, 1 if shares else size, None
             continue
-        on_progress(shares * game.horizon * (len(numbers) - 1))
+        on_progress(game.horizon * (len(numbers) - 1) if shares else 0)
         repeats = repeats[size:]
         yield block
 

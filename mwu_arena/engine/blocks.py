@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 from ..compiled.memory import Slot
 from ..compiled.program import ReadOnly, Step, Value
 from ..core.state import State
+from ..errors import CannotPlay
 from ..kernels import Column, kernel, shared, simd, where
-from .record import Record
+from .feedback import Ask, Feedback
+from .seats import Seat
 
 
 @kernel
@@ -25,18 +27,39 @@ def _freeze(kept: Any, fresh: Column, out: Column) -> None:
     kept.block = kept.current
 
 
-class FrozenWeights:
-    """`numbers` has each round's block. It serves one arena."""
+class FrozenWeights(Feedback):
+    """Feedback that changes the weights only as a block begins. `numbers` has each round's."""
 
-    def __init__(self, numbers: NDArray[np.int64]) -> None:
-        self.numbers = shared(numbers, float)
+    def __init__(self, seat: Seat, numbers: NDArray[np.int64]) -> None:
+        if "announce" in seat.moves:
+            raise CannotPlay(f"{seat}: it predicts without weights that a block could fix")
+        super().__init__(seat)
+        self._numbers, self._current = shared(numbers, float), seat.memory.slot()
 
-    def enter(self, truth: Record) -> Step:
-        self._memory, self.current = truth.memory, truth.memory.slot()
-        return Step(_enter, [truth.fields, {"numbers": self.numbers, "current": self.current}])
+    @property
+    def is_late(self) -> bool:
+        return True
 
-    def freeze(self, fresh: Slot, out: Slot) -> Step:
+    def begin_round(self) -> list[Step]:
+        blocks: dict[str, Value] = {"numbers": self._numbers, "current": self._current}
+        return [Step(_enter, [self.observed.fields, blocks])]
+
+    def enter_block(self, number: int) -> None:
+        self._current.values[:] = number
+
+    def weigh(self, ask: Ask, out: Slot) -> list[Step]:
+        slot, experts = self.seat.memory.slot, self.seat.game.experts
+        # Who will sleep later in the block is not known.
+        all_awake = self.observed.replace(awake=slot(1.0, experts), lead=self.observed["best"])
+        fresh = slot(rows=experts)
+        return [*ask(all_awake, fresh), self._freeze(fresh, out)]
+
+    def in_force(self, scores: Slot) -> tuple[list[Step], Slot]:
+        frozen = self.seat.memory.slot(rows=self.seat.game.experts)
+        return [self._freeze(scores, frozen)], frozen
+
+    def _freeze(self, fresh: Slot, out: Slot) -> Step:
         """The step that writes to `out` what `fresh` held when the block began."""
-        slot = self._memory.slot
+        slot = self.seat.memory.slot
         kept: dict[str, Value] = {"values": slot(rows=len(out.values)), "block": slot(np.nan)}
-        return Step(_freeze, [kept | {"current": ReadOnly(self.current)}, ReadOnly(fresh), out])
+        return Step(_freeze, [kept | {"current": ReadOnly(self._current)}, ReadOnly(fresh), out])

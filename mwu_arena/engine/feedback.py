@@ -1,5 +1,6 @@
 """From the truth to what a learner is told: only its own loss, or late, or both."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from ..compiled.memory import Slot
@@ -13,7 +14,9 @@ from .seats import Seat
 
 _OF_A_ROUND = ("outcome", "losses", "draw", "paid", "suffered")
 _OF_ITS_MOVE = ("awake", "weights", "advice", "announcement")  # at once, and again in `learn`
-_MOST_WAITING = 2**26  # numbers, in one match
+_MOST_WAITING = 2**26  # numbers in one match, which take 512 MB
+
+Ask = Callable[[Record, Slot], list[Step]]  # has the learner move from a record into a slot
 
 
 @kernel
@@ -33,26 +36,26 @@ def _hold_number(game: State, number: Number, queue: Column, late: Column) -> No
 
 
 @simd
-def _date(game: State, lesson: State) -> None:
+def _date(game: State, delayed: State) -> None:
     """The round that is told now. Until there is one, the match seems over to `learn`."""
     due = (game.round >= game.delay) & (game.round < game.rounds)
-    lesson.round = where(due, game.round - game.delay, game.rounds)
+    delayed.round = where(due, game.round - game.delay, game.rounds)
 
 
 class Feedback:
-    """`told` is the record that a learner plays from, and `lesson` the one that it learns from.
+    """`observed` is the record that a learner plays from, and `delayed` the one it learns from.
 
-    With no delay both are the record given, so full and bandit feedback cost nothing.
+    With no delay both are the record given, so full and bandit feedback cost nothing. Another kind
+    of feedback, such as `blocks.FrozenWeights`, overrides the methods that give the round steps.
     """
 
     def __init__(self, seat: Seat) -> None:
-        self._seat, self._source = seat, seat.record
+        self.seat, self._source = seat, seat.record
         game, memory = seat.game, seat.memory
-        self.told = self.lesson = replace(seat.record, withheld=frozenset(seat.withheld))
+        self.observed = self.delayed = replace(seat.record, withheld=frozenset(seat.withheld))
         self.slots: list[Slot] = []  # its own
         self._holds: list[Step] = []
-        # An agent's totals are reported, so they must be apart from the truth.
-        self._apart = bool(game.delay or (game.is_bandit and seat.outside))
+        self._apart = bool(game.delay or (game.is_bandit and seat.reports_totals))
         if not self._apart:
             return
         self._length, first = min(game.delay, self._source.horizon) + 1, len(memory.slots)
@@ -62,35 +65,56 @@ class Feedback:
             )
         blank = Record.blank(game, memory)
         late = [name for name, it in FIELDS.items() if it.feedback or name == "draw"]
-        self.told = self.told.replace(**{name: blank[name] for name in late})
-        self.lesson = self.told.replace(**{name: blank[name] for name in (*_OF_ITS_MOVE, "round")})
+        self.observed = self.observed.replace(**{name: blank[name] for name in late})
+        self.delayed = self.observed.replace(
+            **{name: blank[name] for name in (*_OF_ITS_MOVE, "round")}
+        )
         read = filter(seat.profile.may_read, _OF_ITS_MOVE) if "learn" in seat.moves else ()
         self._holds = [self._hold(it) for it in (*_OF_A_ROUND, *read) if it not in withheld(game)]
-        self._counted = self.told.replace(round=memory.slot())  # `tally` ends a round
+        self._counted = self.observed.replace(round=memory.slot())  # `tally` ends a round
         self.slots = memory.slots[first:]
 
     def _hold(self, name: str) -> Step:
-        source, late = self._source[name], self.lesson[name]
+        source, late = self._source[name], self.delayed[name]
         rows = len(source.values) if FIELDS[name].rows else 1
         queue = self._source.memory.slot(rows=rows * self._length)
         target: Value | dict[str, Value] = late if FIELDS[name].rows else {"value": late}
         hold = _hold_column if FIELDS[name].rows else _hold_number
         return Step(hold, [self._source.fields, ReadOnly(source), queue, target])
 
-    def on_waking(self) -> list[Step]:
-        return [Step(rules.find_lead, [self.told.fields])] * (
-            self._apart and not self.told.withheld
-        )
+    @property
+    def is_late(self) -> bool:
+        """Whether the weights may lag behind the losses, which no learner's bound allows for."""
+        return self.seat.game.delay > 0
+
+    def begin_round(self) -> list[Step]:
+        return []
+
+    def enter_block(self, number: int) -> None:
+        """Stand in for `begin_round`, in a round that is not one of the match's."""
+
+    def find_lead(self) -> list[Step]:
+        if self._apart and not self.observed.withheld:
+            return [Step(rules.find_lead, [self.observed.fields])]
+        return []
+
+    def weigh(self, ask: Ask, out: Slot) -> list[Step]:
+        """The steps that write this round's weights to `out`."""
+        return ask(self.observed, out)
+
+    def in_force(self, scores: Slot) -> tuple[list[Step], Slot]:
+        """The scores behind those weights: the steps that work them out, and their slot."""
+        return [], scores
 
     def learn(self) -> list[Step]:
         """Pass on the round that is due, let the learner learn, and add to its own totals."""
-        seat, view = self._seat, self.lesson.view(self._seat.game.name == "advice")
+        seat, view = self.seat, self.delayed.view(self.seat.game.name == "advice")
         learning = seat.steps("learn", view) if "learn" in seat.moves else []
         if not self._apart:
             return learning
         return [
             *self._holds,
-            Step(_date, [self._source.fields, self.lesson.fields]),
-            *(replace(step, clock=self.lesson["round"]) for step in learning),
+            Step(_date, [self._source.fields, self.delayed.fields]),
+            *(replace(step, clock=self.delayed["round"]) for step in learning),
             Step(rules.tally, [self._counted.fields]),
         ]

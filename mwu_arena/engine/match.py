@@ -1,9 +1,9 @@
 """One repeat of one match, round by round."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,11 +63,24 @@ class Transcript:
         )
 
 
-def play_out(arena: Arena, seed: int, repeat: int = 0) -> None:
-    """Play the match in an arena of one lane."""
-    with arena.match(seed, range(repeat, repeat + 1)):
-        for _ in Pace().run(arena.program(), arena.game.horizon):
+class Pause(NamedTuple):
+    after: int  # so many rounds
+    do: Callable[[], None]
+
+
+def play_out(arena: Arena, seed: int, repeat: int = 0, pauses: Iterable[Pause] = ()) -> None:
+    """Play the match in an arena of one lane, with these pauses in order."""
+    program, pace = arena.program(), Pace()
+
+    def play_until(rounds: int) -> None:
+        for _ in pace.run(program, rounds - int(arena["round"][0])):
             arena.review()
+
+    with arena.match(seed, range(repeat, repeat + 1)):
+        for pause in pauses:
+            play_until(pause.after)
+            pause.do()
+        play_until(arena.game.horizon)
 
 
 def _if_any(bound: Floats) -> float | None:

@@ -15,8 +15,8 @@ from ..errors import InputError
 from ..kernels import Column, anywhere, kernel, shared, simd
 from .record import Record
 
-EXPERTS_TRACED = 8
-MAX_LOGGED = 5 * 10**8  # numbers
+EXPERTS_TRACED = 8  # as many lines as a plot can tell apart
+MAX_LOGGED = 5 * 10**8  # numbers, which take 4 GB
 Heaviest = list[tuple[int, float]]  # experts and their weights
 
 
@@ -68,7 +68,7 @@ class Curves(Measure):
         )
         self._truth, self._traced = truth, slot()
         self._regrets = slot(rows=len(self.checkpoints))
-        self._weights = slot(rows=len(self.checkpoints) * n * (n <= EXPERTS_TRACED))
+        self._weights = slot(rows=len(self.checkpoints) * n if n <= EXPERTS_TRACED else 0)
         fields: dict[str, Value] = {"stops": stops, "due": slot(stops[0]), "traced": self._traced}
         fields |= {"regrets": self._regrets, "weights": self._weights}
         return [Step(_sample, [truth.fields, fields], self._pick)]

@@ -15,7 +15,11 @@ TOTALS = {
     "best_expert_loss": "best",
     "regret": "regret",
 }
-_NO_HORIZON = 2**52
+_NO_HORIZON = 2**52  # no match gets this far, and a float still counts every round up to it
+
+
+def horizon_of(game: Game) -> int:
+    return game.rounds or _NO_HORIZON
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ class Record:
 
     @property
     def horizon(self) -> int:
-        return self.game.rounds or _NO_HORIZON
+        return horizon_of(self.game)
 
     @property
     def settings(self) -> dict[str, Value]:

@@ -12,7 +12,7 @@ from ..kernels import Column, anywhere, floor, helper, largest, maximum, simd, t
 
 Limits = Any  # `low`, `high` and `whole` from `limits`, and a count of `faults` to write
 TOLERANCE = 1e-6  # on the sum of an announcement; float32 policies come this near to 1
-_FADED = 1e-290
+_FADED = 1e-290  # a largest weight below this leaves the others too near to underflow
 _HUGE = float(np.finfo(float).max)
 
 

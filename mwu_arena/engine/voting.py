@@ -28,7 +28,7 @@ from ..kernels import (
 from .record import Record
 
 Ballot = Any  # the fields that `vote` lists
-_ROUNDING = 2.0**-52
+_ROUNDING = 2.0**-52  # the gap between floats at 1
 
 
 @helper
@@ -159,10 +159,10 @@ def _log(x: Fraction) -> float:
 def vote(record: Record, keys: Slot, decay: Fraction | None) -> Step:
     """The step that announces and draws a vote. `keys` are scores if `decay`, else weights."""
     ballot: dict[str, Value] = {"keys": ReadOnly(keys), "powers": decay is not None}
-    board, memory = record.fields, record.memory
+    fields, memory = record.fields, record.memory
     if record.game.name == "losses":
-        return Step(heaviest, [board, ballot])
+        return Step(heaviest, [fields, ballot])
     unsure = ballot["unsure"] = memory.slot()
     ballot["rate"] = ReadOnly(memory.slot(-_log(decay) if decay else 0.0))
     ballot["log_numerator"] = ReadOnly(memory.slot(math.log(decay.numerator) if decay else 99.0))
-    return Step(plurality, [board, ballot], _ExactVote(record, keys, unsure, decay))
+    return Step(plurality, [fields, ballot], _ExactVote(record, keys, unsure, decay))

@@ -14,16 +14,17 @@ from ..core.players import Floats
 from ..core.state import FIELDS
 from ..errors import InputError
 from ..inspection.profile import Coins, with_coins
-from .round import Round, declare_round
+from .round import declare_round
+from .seating import Seating
 from .seats import OutsideAdversary, Seat, seat_for
 from .snapshot import Snapshots
 
 
-def _position(round: Round) -> Snapshots:
+def _position(seating: Seating) -> Snapshots:
     """All that the learner holds or sees once it has weighed."""
-    seat = round.learners[-1]  # the one that the adversary is shown
+    seat = seating.learners[-1]  # the one that the adversary is shown
     fields = (seat.record[name] for name in FIELDS if name not in ("advice", "announcement"))
-    slots = [*fields, seat.raw_weights, *seat.slots.values(), *round.feedbacks[-1].slots]
+    slots = [*fields, seat.raw_weights, *seat.slots.values(), *seating.feedbacks[-1].slots]
     return Snapshots(slots, seat.plain_copies)
 
 
@@ -31,28 +32,29 @@ def _position(round: Round) -> Snapshots:
 class WhatIf:
     """See `View.what_if`."""
 
-    real: Round
+    real: Seating
 
     @cached_property
-    def _twin(self) -> tuple[Round, OutsideAdversary, list[Program]]:
-        if self.real.learners[0].outside:
+    def _twin(self) -> tuple[Seating, OutsideAdversary, list[Program]]:
+        if self.real.learner.original is None:
             raise InputError("an environment's agent cannot be copied; use play and PolicyLearner")
         game = replace(self.real.truth.game, sight="state")
         player, asker = self.real.learners[-1].original, OutsideAdversary(game.losses)
-        if self.real.learners[0].profile.coins is Coins.PRIVATE:
+        if self.real.learner.profile.coins is Coins.PRIVATE:
             player = with_coins(player, Coins.OTHER)
         learner = seat_for("learner", player)
-        twin = declare_round(game, learner, asker, Memory(1))
-        return twin, asker, [piece.program() for piece in twin.split_at("advise", "reply")]
+        twin = Seating(game, learner, asker, Memory(1))
+        pieces = declare_round(twin).split_at("advise", "reply")
+        return twin, asker, [piece.program() for piece in pieces]
 
     def __call__(
         self, asking: Seat, lane: int, rounds: Iterable[Any], advice: ArrayLike | None
     ) -> Floats:
         twin, asker, (predict, update) = self._twin
         coins = asking.copies[lane].rng.spawn(1)[0]
-        twin.learners[0].key.values[0] = coins.integers(2**53)
+        twin.learner.key.values[0] = coins.integers(2**53)
         _position(twin).load(_position(self.real).save(slice(lane, lane + 1)), coins=coins)
-        if isinstance(generator := twin.learners[0].slots.get("rng"), ArraySlot):
+        if isinstance(generator := twin.learner.slots.get("rng"), ArraySlot):
             generator.typed[0, :2] = coins.integers(2**63, size=2)
         in_advice = twin.truth.game.name == "advice"
         for moves in rounds:

@@ -1,5 +1,8 @@
 """The games as reinforcement-learning environments.
 
+Start with `core`, which cuts the engine's round where an agent acts, and `learner_seat`. `single`
+and `vector` are the Gymnasium environments, and `policies` turns policies into players and back.
+
 `mwu_arena.envs.two_player` (PettingZoo) and `mwu_arena.envs.sb3` each need their extra.
 """
 

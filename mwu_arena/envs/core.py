@@ -66,15 +66,15 @@ def _refuse(action: Slot, round: Slot, rounds: int, choices: int) -> None:
 
 
 @simd
-def _account(game: State, told: State, pay: Any, ledger: Column) -> None:
+def _account(game: State, observed: State, pay: Any, ledger: Column) -> None:
     """Update INFO, and after it the learner's reward: minus its loss, or the fall in its regret.
 
     Both come from what the agent has been told. The last step tells it all the rest.
     """
     over = game.round >= game.rounds
-    loss, best = where(over, game.loss, told.loss), where(over, game.best, told.best)
-    realized = where(over, game.realized_loss, told.realized_loss)
-    cost = told.suffered if pay.by_draw else told.paid
+    loss, best = where(over, game.loss, observed.loss), where(over, game.best, observed.best)
+    realized = where(over, game.realized_loss, observed.realized_loss)
+    cost = observed.suffered if pay.by_draw else observed.paid
     if pay.late:
         cost = where(over, realized - ledger[1] if pay.by_draw else loss - ledger[0], cost)
     ledger[4] = pay.by_regret * (best - ledger[2]) - cost
@@ -99,8 +99,8 @@ class Core:
         copies: int | None,
         disclosure: Disclosure | None = None,
     ) -> None:
-        is_told_less = disclosure is not None and not arena.game.tells_all
-        bandit = is_told_less and arena.game.is_bandit
+        observes_less = disclosure is not None and not arena.game.tells_all
+        bandit = observes_less and arena.game.is_bandit
         reward = reward or ("loss" if bandit else "regret")
         if reward not in REWARDS:
             raise unknown("reward", reward, REWARDS)
@@ -119,10 +119,10 @@ class Core:
         self.ledger = arena.memory.slot(rows=len(INFO) + 1)
         # A reward must depend on the action, so a discrete one is paid by its draw.
         pay: dict[str, Value] = {"by_draw": bandit or bool(disclosure and disclosure.discrete)}
-        pay |= {"by_regret": reward == "regret", "late": is_told_less and arena.game.delay > 0}
-        told = arena.learner.record if is_told_less else arena.truth
+        pay |= {"by_regret": reward == "regret", "late": observes_less and arena.game.delay > 0}
+        observed = arena.learner.record if observes_less else arena.truth
         report = [agent.observe for agent in dict.fromkeys(self.turns)]
-        report.append(Step(_account, [arena.truth.fields, told.fields, pay, self.ledger]))
+        report.append(Step(_account, [arena.truth.fields, observed.fields, pay, self.ledger]))
         self._opening = arena.round.before(next(iter(turns))).program(last=report)
         # Each turn has a program without the steps that disclose, which need Python, and one with.
         self._moves = [
@@ -162,7 +162,7 @@ class Core:
         """A live view of INFO and the learner's reward, with the copies last."""
         return self.batched(self.ledger.values).T
 
-    def told(self, info: dict[str, Any]) -> dict[str, Any]:
+    def observed(self, info: dict[str, Any]) -> dict[str, Any]:
         """A single episode's info, less what a bandit is not told before the end."""
         return {k: it for k, it in info.items() if not (self.left and k in self.withheld)}
 

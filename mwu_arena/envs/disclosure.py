@@ -16,7 +16,7 @@ ROUNDING = 1e-11  # a vector whose sum is this near to 1 keeps every bit, and so
 
 
 class Disclosure:
-    """Holds a disclosure for one step. Its steps put it on the board, over the defaults."""
+    """Holds a disclosure for one step. Its steps put it in the record, over the defaults."""
 
     def __init__(self, seat: Seat, discrete: bool, copies: int | None) -> None:
         self.seat, self.discrete = seat, discrete

@@ -60,7 +60,7 @@ class AgentLearner(Seat):
     unless the agent discloses the distribution that it was drawn from.
     """
 
-    outside = trusted = True
+    trusted = reports_totals = True
 
     def __init__(self, action: str, copies: int | None, rendered: bool) -> None:
         super().__init__("learner", "agent")
@@ -81,19 +81,31 @@ class AgentLearner(Seat):
             steps.append(Step(spread_over_awake, [self.record.fields, out]))
         return steps
 
+    def weighing(self, steps: list[Step], are_read: bool) -> list[Step]:
+        """An agent has no weights, and those shown for it are worked out only for a reader."""
+        if self.game.name == "advice":
+            return [*(steps if are_read else []), self.disclosure.before_advice]
+        announcement = self.record["announcement"]  # over the experts, so it serves as weights
+        acting = self._read_action(announcement)
+        if are_read:
+            acting.append(Step(rules.copy, [announcement, self.raw_weights]))
+        return [*acting, self.disclosure.before_reply]
+
     def steps(self, move: str, sees: Mapping[str, Value], out: Slot | None = None) -> list[Step]:
-        announcement, disclosure = self.record["announcement"], self.disclosure
-        if move == "draw":  # a discrete action is left to chance only if its expert sleeps
-            chosen = self.memory.slot(rows=self.game.options) if self.discrete else announcement
-            board, read = {**sees, "announcement": chosen}, self._read_action(chosen)
-            draw = Step(rules.draw, [board, ReadOnly(self.key)])
-            return [disclosure.before_draw, *read * self.discrete, draw]
-        if self.game.name == "advice" and move == "weigh":
-            return [disclosure.before_advice]
-        if self.game.name == "losses" and move == "announce":
-            return []  # the announcement is also the weights, so it was made with them
-        as_weights = [Step(rules.copy, [announcement, out])] if out and move == "weigh" else []
-        return [*self._read_action(announcement), *as_weights, disclosure.before_reply]
+        if move == "draw":
+            return [self.disclosure.before_draw, *self._draw(sees)]
+        if self.game.name == "losses":
+            return []  # the announcement was made in `weighing`
+        return [*self._read_action(self.record["announcement"]), self.disclosure.before_reply]
+
+    def _draw(self, fields: Mapping[str, Value]) -> list[Step]:
+        """A discrete action is left to chance only if its expert sleeps."""
+        key = ReadOnly(self.key)
+        if not self.discrete:
+            return [Step(rules.draw, [fields, key])]
+        chosen = self.memory.slot(rows=self.game.options)
+        draw = Step(rules.draw, [{**fields, "announcement": chosen}, key])
+        return [*self._read_action(chosen), draw]
 
     def turns(self) -> dict[Phase, Agent]:
         """The phase that begins with the agent's action."""

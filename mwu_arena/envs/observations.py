@@ -46,16 +46,22 @@ class Layout:
         sizes |= {"announcement": game.options}
         self.slices: dict[str, slice] = {}
         self.size = 0
-        bandit = "draw" in (parts := list(parts))
-        self.kernel = observe_as_bandit if bandit else observe
-        for part in sorted({*parts, *["gaps"] * (not bandit), "time_left"}, key=PARTS.index):
+        parts = {*parts, "time_left"}
+        self.kernel = observe_as_bandit if "draw" in parts else observe
+        if "draw" not in parts:
+            parts.add("gaps")
+        for part in sorted(parts, key=PARTS.index):
             self.slices[part] = slice(self.size, self.size + sizes.get(part, 1))
             self.size = self.slices[part].stop
 
     @classmethod
     def of_learner(cls, game: Game) -> "Layout":
-        parts = ["advice"] * (game.name == "advice") + ["awake"] * game.sleepy
-        return cls(game, parts + ["draw", "suffered"] * game.is_bandit)
+        parts = ["advice"] if game.name == "advice" else []
+        if game.sleepy:
+            parts.append("awake")
+        if game.is_bandit:
+            parts += ["draw", "suffered"]
+        return cls(game, parts)
 
     @property
     def starts(self) -> dict[str, int]:

@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from ..engine.arena import Arena
 
-_MOST_LINES = 16
-_BAR = 30
+_MOST_LINES = 16  # of experts, so that a frame fits 24 rows
+_BAR = 30  # characters, so that a line fits 80 columns
 
 
 def _title(arena: Arena, lane: int) -> str:

@@ -42,9 +42,8 @@ class ArenaEnv(OnCore, gymnasium.Env[Observation, Any]):
         seed = checked_seed(seed)
         super().reset(seed=seed)
         self._begin(None if seed is None else [seed], options)
-        return self.core.observations[0].astype(np.float32), self.core.told(
-            dict.fromkeys(INFO, 0.0)
-        )
+        info = self.core.observed(dict.fromkeys(INFO, 0.0))
+        return self.core.observations[0].astype(np.float32), info
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         core = self.core
@@ -54,7 +53,7 @@ class ArenaEnv(OnCore, gymnasium.Env[Observation, Any]):
         info = {"loss": loss, "realized_loss": realized, "best_expert_loss": best, "regret": regret}
         observation = core.observations[0].astype(np.float32)
         if core.withheld:
-            info = core.told(info)
+            info = core.observed(info)
         return observation, self.sign * reward, not core.left, False, info
 
 

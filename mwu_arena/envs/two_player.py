@@ -70,7 +70,7 @@ class TwoPlayerEnv(OnCore, AECEnv):  # type: ignore[misc]
         self._turn, self.agent_selection = turn, self._order[turn]
         totals = self.core.accounts[:-1].tolist()
         self.infos = {
-            it: self.core.told(dict(zip(INFO, totals, strict=True))) for it in self.agents
+            it: self.core.observed(dict(zip(INFO, totals, strict=True))) for it in self.agents
         }
 
     def observe(self, agent: str) -> Observation:

@@ -244,7 +244,7 @@ class MoveAudit:
         self.shadow.follow(seat.copies[0], 0)
 
     def before(self) -> None:
-        rounds, horizon = self.slots["round"].values, self.shadow.seat.record.horizon
+        rounds, horizon = self.slots["round"].values, self.shadow.seat.horizon
         lane = 0
         if not self._following or rounds[0] >= horizon:
             playing = np.flatnonzero(rounds < horizon)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..compiled.bytecode import is_built_in, is_users, named_by
+from ..compiled.bytecode import is_built_in, is_installed, is_users, named_by, package_of
 from ..core.players import Player
 from .copies import clone
 from .generators import is_generator, library_of
@@ -21,7 +21,7 @@ class Reach:
     """`functions` and `classes` are the plug-in's own. `generators` has no library's global."""
 
     def __init__(self, player: Player) -> None:
-        self._packages = {_package(it) for it in type(player).__mro__}
+        self._packages = {package_of(it) for it in type(player).__mro__}
         self.functions: list[FunctionType] = []
         self.generators: list[Any] = []
         self.names: set[str] = set()
@@ -53,7 +53,7 @@ class Reach:
             if "random" in home and not home.startswith(("scipy", "mwu_arena")):
                 self.names |= {*home.split("."), value.__name__}  # it may have been renamed
             return [getattr(value, name, None) for name in ("__wrapped__", "__self__")]
-        if _package(kind) == "numba":  # its compiler is not the user's
+        if package_of(kind) == "numba":  # its compiler is not the user's
             return [getattr(value, "py_func", None)]
         if issubclass(kind, ModuleType) or (is_built_in(kind) and not issubclass(kind, Player)):
             return []
@@ -61,8 +61,8 @@ class Reach:
 
     def _is_own(self, code: Any) -> bool:
         """An installed library is not followed. What it does with coins shows in its generators."""
-        installed = "-packages" in str(getattr(inspect.getmodule(code), "__file__", ""))
-        return is_users(code) and (not installed or _package(code) in self._packages)
+        installed = is_installed(str(getattr(inspect.getmodule(code), "__file__", "")))
+        return is_users(code) and (not installed or package_of(code) in self._packages)
 
 
 def outside_generators(player: Player, reach: Reach) -> list[Any]:
@@ -71,10 +71,6 @@ def outside_generators(player: Player, reach: Reach) -> list[Any]:
         return []
     of_a_copy = Reach(clone(player)).generators
     return [it for it in reach.generators if it in of_a_copy]
-
-
-def _package(code: Any) -> str:
-    return str(code.__module__).partition(".")[0]
 
 
 def _held(player: Player) -> Iterator[Any]:

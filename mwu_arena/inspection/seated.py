@@ -17,7 +17,7 @@ class Seated(Protocol):
     votes: bool
     player: Any
     copies: list[Player]
-    record: Any
+    horizon: int
 
     @property
     def withheld(self) -> set[str]: ...

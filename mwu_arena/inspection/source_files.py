@@ -8,6 +8,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
+from ..compiled.bytecode import is_installed
 from ..core.players import Player
 
 SCRIPTS = ("__main__", "__mp_main__")  # the second is a script's name in a spawned process
@@ -20,29 +21,29 @@ def module_of(value: Any) -> ModuleType | None:
     return sys.modules.get(getattr(value, "__module__", None) or "")
 
 
-def _is_users_file(module: str, file: str) -> bool:
+def _is_editable(module: str, file: str) -> bool:
     package = module.partition(".")[0]
-    installed = {"site-packages", "dist-packages"} & set(Path(file).parts)
     ours = package == "mwu_arena" or package in sys.stdlib_module_names
-    return file.endswith(".py") and not (installed or ours)
+    return file.endswith(".py") and not (is_installed(file) or ours)
 
 
-def is_users(module: ModuleType | None) -> bool:
+def is_users_file(module: ModuleType | None) -> bool:
     """Whether a module is a user's own Python file, rather than installed code."""
-    return module is not None and _is_users_file(
-        module.__name__, vars(module).get("__file__") or ""
-    )
+    return module is not None and _is_editable(module.__name__, vars(module).get("__file__") or "")
+
+
+is_users = is_users_file  # as tournament/ still imports it
 
 
 def users_modules(player: Player) -> list[ModuleType]:
     """The modules that define a plug-in, and the user's own modules that these refer to."""
     homes = (module_of(base) for it in player.as_players() for base in type(it).__mro__[:-1])
     found = [it for it in homes if it and not it.__name__.startswith(("mwu_arena.", "builtins"))]
-    found += filter(None, [it for it in map(module_of, vars(player).values()) if is_users(it)])
+    found += filter(None, [it for it in map(module_of, vars(player).values()) if is_users_file(it)])
     found = list(dict.fromkeys(found))
     for module in found:
         for other in map(module_of, list(vars(module).values())):
-            if other and is_users(other) and other not in found:
+            if other and is_users_file(other) and other not in found:
                 found.append(other)
     return [module for module in found if module.__name__ not in SCRIPTS]
 
@@ -50,7 +51,7 @@ def users_modules(player: Player) -> list[ModuleType]:
 def imported_files(modules: Iterable[ModuleType], codes: Iterable[CodeType]) -> set[Path]:
     """The user's files that these modules and this code import, at any time and at any remove."""
     pending = [(code, "") for code in codes]
-    files = {Path(it.__file__ or ""): it.__package__ or "" for it in modules if is_users(it)}
+    files = {Path(it.__file__ or ""): it.__package__ or "" for it in modules if is_users_file(it)}
     seen: set[Path] = set()
     while pending or files:
         if not pending:
@@ -92,7 +93,7 @@ def _locate(name: str) -> Iterator[tuple[Path, str]]:
         if (spec := PathFinder.find_spec(part, folders)) is None:
             return
         inner = [str(Path(it, part)) for it in folders or sys.path if Path(it, part).is_dir()]
-        if _is_users_file(name, spec.origin or ""):
+        if _is_editable(name, spec.origin or ""):
             is_package = spec.submodule_search_locations is not None
             yield Path(spec.origin or "").resolve(), ".".join(parts[: end - 1 + is_package])
         if not (folders := inner):

@@ -9,7 +9,8 @@ from ..core.state import FIELDS
 from .seated import Seated
 
 _ORDER = ("wake", "weigh", "advise", "announce", "punish", "reveal", "learn")
-_ROUNDS, _MOST_LOSSES = 48, 10**6
+_ROUNDS = 48  # enough for most attributes to take their final type, and quick in Python
+_MOST_LOSSES = 10**6  # with very many experts, fewer rounds keep it as quick
 
 
 def trial_game(seat: Seated, matches: int) -> Iterator[tuple[str, Fields]]:
@@ -22,7 +23,8 @@ def trial_game(seat: Seated, matches: int) -> Iterator[tuple[str, Fields]]:
         advice = coins.integers(game.symbols, size=(matches, n))
         losses = (advice != outcome[:, None]) * 1.0
         if game.losses != "binary" and round % 2:
-            losses = coins.integers(-8 * (not game.losses_within("unit")), 9, (matches, n)) / 8
+            lowest = 0 if game.losses_within("unit") else -8
+            losses = coins.integers(lowest, 9, (matches, n)) / 8
         weights = coins.dirichlet(np.ones(n), matches)
         draw, paid = coins.integers(game.options, size=matches), (weights * losses).sum(axis=1)
         seen: Fields = {"awake": np.ones_like(totals), "weights": weights, "advice": advice}
@@ -33,6 +35,6 @@ def trial_game(seat: Seated, matches: int) -> Iterator[tuple[str, Fields]]:
             options = {"punish": n, "advise": game.symbols, "reveal": game.symbols}
             size = options.get(move, game.options)
             fields = seen | {"announcement": coins.dirichlet(np.ones(size), matches)}
-            told = fields.keys() - seat.withheld
-            yield move, {k: it.astype(FIELDS[k].kind) for k, it in fields.items() if k in told}
+            observed = fields.keys() - seat.withheld
+            yield move, {k: it.astype(FIELDS[k].kind) for k, it in fields.items() if k in observed}
         totals, loss = totals + losses, loss + paid

@@ -111,7 +111,7 @@ class ScalarForm:
         blame: Any,
         audit: Audit | None = None,
     ) -> Step:
-        arguments: list[Any] = [own, sees, *[out] * (move != "learn")]
+        arguments: list[Any] = [own, sees] if move == "learn" else [own, sees, out]
         return Step(self.kernels[move], arguments, blame=blame, checked=self.checked, audit=audit)
 
 

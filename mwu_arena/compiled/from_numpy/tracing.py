@@ -133,7 +133,7 @@ def traced(
         results = _on_every_path(run)
     finally:
         current.reset(token)
-    head = f"{name}(own, game{', out' * bool(size)})"
+    head = f"{name}(own, game, out)" if size else f"{name}(own, game)"
     return Tracing(head, trace, dict(zip(targets, results, strict=True)), aliased, mutated)
 
 

@@ -16,7 +16,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bytecode import fingerprint, is_users, names_in, stores, users_code
+from ..bytecode import fingerprint, is_users, names_in, stores, users_code, users_functions
 from ..jit import helper
 from .objects import GENERATOR, Object, constructor, generator_at, pointer, release
 from .semantics import Attributes, pipeline
@@ -40,9 +40,8 @@ def methods_reached(owner: type, name: str) -> dict[str, Any]:
     """A method, and those of its class that it calls, directly or not."""
     methods, names = {}, [name]
     for name in names:
-        if inspect.isfunction(method := inspect.getattr_static(owner, name, None)) and is_users(
-            method
-        ):
+        method = inspect.getattr_static(owner, name, None)
+        if inspect.isfunction(method) and is_users(method):
             methods[name] = method
             names += sorted(names_used(method).difference(names))
     return methods
@@ -89,7 +88,7 @@ def rebuilt(
 def digests(methods: Iterable[Any]) -> list[str]:
     """They change with the user's code behind these methods, and with the globals that it reads."""
     reached = (it for method in methods for it in users_code(method))
-    return [fingerprint(it) for it in reached if inspect.isfunction(it) and is_users(it)]
+    return [fingerprint(it) for it in users_functions(reached)]
 
 
 @helper
@@ -189,7 +188,7 @@ def as_kernel(
         kinds[key] = numba.typeof(np.zeros_like(like, order="C") if like.ndim else like[()])
         lines += [
             f"home_{key} = {array_in(key, like)}",
-            f"self.{key} = home_{key}" + "[0]" * (not like.ndim),
+            f"self.{key} = home_{key}" if like.ndim else f"self.{key} = home_{key}[0]",
         ]
     for key, value in ((key, it) for key, it in constants.items() if key in names):
         kinds[key], is_table = numba.typeof(value), isinstance(value, np.ndarray)
@@ -234,7 +233,8 @@ def as_kernel(
             kind.define(key, method)
     scope |= {"new_self": constructor(kind), "new_view": constructor(Object("game", seen))}
     scope |= {"method": methods[name], "TYPES": kind.name}
-    head = f"def {name}(own, game{', out' * writes}):\n    TYPES  # puts them into its fingerprint"
+    parameters = "own, game, out" if writes else "own, game"
+    head = f"def {name}({parameters}):\n    TYPES  # puts them into its fingerprint"
     exec(compile("\n    ".join([head, *lines]), __file__, "exec"), scope)
     kernel: Callable[..., Any] = scope[name]
     held = (it for method in copies.values() for it in method.__globals__.values())

@@ -1,6 +1,8 @@
 """What every seat offers, and what the seats of players share."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -14,19 +16,21 @@ from ...core.game import Game
 from ...core.players import Floats, Player
 from ...core.state import NotVisible, withheld
 from ...errors import CannotPlay, IllegalMove, InputError, PlayerError
+from ...inspection.copies import clone
 from ...inspection.profile import Coins, Knowledge, Profile, declared_traits
 from ...inspection.starting import Starter, has_drawn
-from .. import referee
-from ..record import Record
+from .. import referee, rules
+from ..record import Record, horizon_of
 
 
 class Seat:
     """One side of every lane's match. `sit` is called once, and then `steps` for each move."""
 
-    outside = False  # its moves come from the caller
     compiled = True  # it never calls a player's Python
     trusted = False  # its moves need no check in play
     votes = False
+    replies_after_draw = False  # as an adversary, it has the prediction before it replies
+    reports_totals = False  # as a learner, it passes its totals on, so it needs its own
     losses: str | None = None  # the range that an adversary declares
     original: Any = None  # the player, if it has one
     player: Any = None  # a started copy of it
@@ -52,6 +56,7 @@ class Seat:
 
     def sit(self, game: Game, memory: Memory) -> None:
         self.game, self.memory, self.key = game, memory, memory.slot()
+        self.horizon = horizon_of(game)  # from this round on, its Python is not called
 
     def reset(self, keys: Floats, lanes: NDArray[np.int64]) -> None:
         self.key.values[lanes] = keys
@@ -59,6 +64,31 @@ class Seat:
     def steps(self, move: str, sees: Mapping[str, Value], out: Slot | None = None) -> list[Step]:
         """The steps that make a move into `out`, from the fields that it `sees`."""
         raise NotImplementedError
+
+    def weighing(self, steps: list[Step], are_read: bool) -> list[Step]:
+        """A learner's part of the phase `weigh`, given the rules' steps for its weights."""
+        return steps
+
+    def decay(self) -> Fraction | None:
+        """b, if a learner's weights are b**score for scores that a vote can read in a slot."""
+        decay: Fraction | None = self.player.decay() if self.compiled and not self.copies else None
+        return decay
+
+    def post_losses(self, losses: Slot, out: Slot) -> Step:
+        """The step that copies an adversary's losses, in the lanes in which it punishes."""
+        return Step(rules.copy, [losses, out])
+
+    @contextmanager
+    def questioned(self) -> Iterator[None]:
+        """Within this block, clones make its plain moves, and also in the round after the last."""
+        playing = self.plain_copies[:]
+        self.plain_copies[:] = map(clone, playing)
+        self.horizon += 1
+        try:
+            yield
+        finally:
+            self.horizon -= 1
+            self.plain_copies[:] = playing
 
     @property
     def plain_copies(self) -> list[Player]:
@@ -77,14 +107,14 @@ class Seat:
     def review(self, drew_outside: bool) -> None:
         """Bring the profile up to date. `drew_outside` says that some shared generator was used."""
 
-    def check(self, move: str, board: Mapping[str, Value], out: Slot) -> Step:
+    def check(self, move: str, fields: Mapping[str, Value], out: Slot) -> Step:
         """The step that refuses an illegal move."""
         low, high, whole, _ = referee.limits(move, self.game, self.losses)
         faults = self.memory.slot()
         limits: dict[str, Value] = {"whole": whole, "faults": faults}
         limits |= {"low": ReadOnly(self.memory.slot(low)), "high": ReadOnly(self.memory.slot(high))}
         kernel = referee.CHECKS.get(move, referee.check_entries)
-        return Step(kernel, [board, out, limits], partial(self._refuse, move, out, faults))
+        return Step(kernel, [fields, out, limits], partial(self._refuse, move, out, faults))
 
     def _refuse(self, move: str, out: Slot, faults: Slot) -> None:
         lane = int(faults.values.argmax())

@@ -6,7 +6,6 @@ a batch and a search can save and load them.
 
 import copy
 import dis
-import inspect
 import math
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
@@ -16,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...compiled.bytecode import is_built_in, is_users, mentions, stores, users_code
+from ...compiled.bytecode import is_built_in, mentions, stores, users_code, users_functions
 from ...compiled.diagnosis import brief
 from ...compiled.memory import Memory, Slot
 from ...compiled.program import ReadOnly, Step, Value
@@ -85,11 +84,12 @@ class BatchedSeat(PlayerSeat):
         if has_drawn(player, 0):
             raise PlayerError(f"{self}: start serves all matches, so draw from self.rng in a move")
         code = users_code(type(player), ("start", "__init__"))
-        self.copies = [player] * memory.lanes * mentions(code, {"rng"})  # for their generators
+        if mentions(code, {"rng"}):
+            self.copies = [player] * memory.lanes  # for their generators
         self.as_started = {name: it for name, it in vars(player).items() if name != "rng"}
         self.state: dict[str, Attribute] = {}
         self._per_match: dict[tuple[Any, ...], bool] = {}  # of the shapes that may be either
-        functions = [it for it in code if inspect.isfunction(it) and is_users(it)]
+        functions = users_functions(code)
         constants = (it for function in functions for it in function.__code__.co_consts)
         self._texts = sorted({it for it in constants if type(it) is str})  # kept by their index
         names = self._may_change(functions)
@@ -206,7 +206,7 @@ class BatchedSeat(PlayerSeat):
         return [Step(python=play)]
 
     def _play(self, move: str, slots: dict[str, Slot], out: Slot | None) -> None:
-        for lanes in self._batches(np.flatnonzero(slots["round"].values < self.record.horizon)):
+        for lanes in self._batches(np.flatnonzero(slots["round"].values < self.horizon)):
             ask = partial(self._ask, move, slots)
             try:
                 answer = self._ask_apart(ask, lanes) if self.apart else self._ask_all(ask, lanes)

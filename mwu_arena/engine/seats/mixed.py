@@ -24,7 +24,7 @@ def _keep_time(game: State, member: Any) -> None:
 
 
 @simd
-def copy_where(wanted: Number, source: Column, target: Column) -> None:
+def _copy_where(wanted: Number, source: Column, target: Column) -> None:
     for i in range(len(source)):
         target[i] = where(wanted == 1.0, source[i], target[i])
 
@@ -49,7 +49,7 @@ class MixedSeat(Seat):
             self.profile.reads |= member.profile.reads
             self.profile.reads_more = max(self.profile.reads_more, member.profile.reads_more)
         self._clocks = [{"plays": memory.slot(), "round": memory.slot()} for _ in self.members]
-        self.punishes = memory.slot()  # 1 in the lanes whose member posts losses
+        self._punishes = memory.slot()  # 1 in the lanes whose member posts losses
         order = ("punish", "advise") if game.name == "advice" else ("advise", "punish")
         self._first_move = next(it for it in ("wake", *order) if it in self.moves)
 
@@ -63,9 +63,12 @@ class MixedSeat(Seat):
         for index, (member, clock) in enumerate(zip(self.members, self._clocks, strict=True)):
             own = drawn == index
             clock["plays"].values[lanes] = own
-            self.punishes.values[lanes[own]] = "punish" in member.moves
+            self._punishes.values[lanes[own]] = "punish" in member.moves
             member.simulate = self.simulate
             member.reset(keys[own], lanes[own])
+
+    def post_losses(self, losses: Slot, out: Slot) -> Step:
+        return Step(_copy_where, [self._punishes, losses, out])
 
     def steps(self, move: str, sees: Mapping[str, Value], out: Slot | None = None) -> list[Step]:
         assert out is not None
@@ -77,7 +80,8 @@ class MixedSeat(Seat):
                 round = clock["round"]
                 member.record = self.record.replace(round=round)
                 asked = member.steps(move, {**sees, "round": ReadOnly(round)}, own)
-                asked += [] if member.trusted else [member.check(move, member.record.fields, own)]
-                asked.append(Step(copy_where, [ReadOnly(clock["plays"]), ReadOnly(own), out]))
+                if not member.trusted:
+                    asked.append(member.check(move, member.record.fields, own))
+                asked.append(Step(_copy_where, [ReadOnly(clock["plays"]), ReadOnly(own), out]))
                 steps += [replace(step, clock=round) for step in asked]
         return steps

@@ -20,7 +20,7 @@ class OutsideAdversary(Seat):
     `posted` holds the advice or the losses, `truth` the outcome, and `awake` who takes part.
     """
 
-    outside = True
+    replies_after_draw = True
 
     def __init__(self, losses: str | None = None) -> None:
         super().__init__("adversary", "outside")

@@ -117,7 +117,7 @@ class _Move:
         seat, move = self.seat, self.move
         self.lanes = self.lanes or list(self._prepare())
         clock: Any = self.sees["round"]
-        played, horizon, method = clock.slot.values, seat.record.horizon, seat.moves[move]
+        played, horizon, method = clock.slot.values, seat.horizon, seat.moves[move]
         reseeds = seat.starter.reseeds
         for lane, view, target in self.lanes:
             if played.item(lane) >= horizon:

@@ -47,5 +47,5 @@ class TranslatedSeat(PlayerSeat):
         if not isinstance(error, Unlike):
             return self.raised(move, error)
         rounds = self.record["round"].values
-        playing = rounds[rounds < self.record.horizon]
+        playing = rounds[rounds < self.horizon]
         return reworded(self, move, error, f" in round {playing.max(initial=0) + 1:.0f}")

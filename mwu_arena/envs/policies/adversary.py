@@ -35,7 +35,7 @@ class PolicyAdversary(PolicyPlayer, Adversary):
         batched: bool = False,
         env: Any = None,
     ) -> None:
-        self._adopt(policy, name, game, True, batched, env)
+        self._policy = self._adopt(policy, name, game, True, batched, env)
         if isinstance(self._policy, Network):
             action = "discrete" if self._policy.discrete else "continuous"
             self.fingerprint += (losses,)
@@ -44,9 +44,10 @@ class PolicyAdversary(PolicyPlayer, Adversary):
 
     def start(self, game: Game) -> None:
         in_advice = game.name == "advice"
-        self._outputs = game.experts + game.symbols * in_advice
+        self._outputs = game.experts + game.symbols if in_advice else game.experts
         self._choices = game.symbols if in_advice else 2
-        self._prepare(Layout(game, ["weights", *["announcement"] * (not in_advice)]), self._outputs)
+        parts = ["weights"] if in_advice else ["weights", "announcement"]
+        self._prepare(Layout(game, parts), self._outputs)
 
     def _agent(self, game: Any) -> dict[str, Any]:
         put(action := self._zeros(game, self._outputs), self._act(game))

@@ -41,11 +41,8 @@ class PolicyLearner(PolicyPlayer, Learner):
         batched: bool = False,
         env: Any = None,
     ) -> None:
-        self._adopt(policy, name, game, greedy, batched, env)
-        self.uses_coins, self._policy = (
-            uses_coins,
-            vars(self).pop("_policy"),
-        )  # in their stored order
+        adopted = self._adopt(policy, name, game, greedy, batched, env)
+        self.uses_coins, self._policy = uses_coins, adopted
         if isinstance(network := self._policy, Network):
             self.decide = "vote" if network.discrete and not network.categorical else "sample"
 

@@ -15,8 +15,9 @@ from ..base import OnCore
 class LearnerPolicy:
     """`policy = LearnerPolicy("hedge", env)`, then `env.step(policy(observation))` in every round.
 
-    The learner follows the environment's board, which is exact where an observation is rounded,
-    and discloses its state. It has the coins that it would have in `play`, so it plays that match.
+    The learner follows the environment's own fields, which are exact where an observation is
+    rounded, and discloses its state. It has the coins that it would have in `play`, so it plays
+    that match.
     """
 
     @names_typos
@@ -64,7 +65,7 @@ class LearnerPolicy:
         announcement = core.batched(np.where(core.over, 0.0, self._announced))
         weights = self._weights(announcement) if core.arena.game.is_bandit else self._weights
         self._env.disclose(announcement if self._discrete else None, weights)
-        if len(self._twin.round.learners) > 1 and core.disclosure:
+        if len(self._twin.seating.learners) > 1 and core.disclosure:
             shown = self._twin.adversary.record["announcement"].values
             core.disclosure.shown["announcement"] = np.where(core.over, 1.0, shown)
             core.disclosure.actual = np.where(core.over, 1.0, self._announced)

@@ -40,7 +40,7 @@ class _Stack:
 
     def __call__(self, seen: Array, past: Array, fresh: Array) -> Array:
         """`past` holds the earlier frames, and is updated."""
-        past[fresh] = np.tile(seen[fresh], self.frames - 1) * self.repeats_first
+        past[fresh] = np.tile(seen[fresh], self.frames - 1) if self.repeats_first else 0.0
         stacked = np.hstack([past, seen])
         past[:] = stacked[:, seen.shape[1] :]
         return stacked

@@ -54,10 +54,12 @@ class PolicyPlayer(Player):
 
     needs_rounds = True
     fingerprint: tuple[Any, ...]
+    _policy: Any
 
     def _adopt(
         self, policy: Any, name: str | None, game: str | None, greedy: bool, batched: bool, env: Any
-    ) -> None:
+    ) -> Any:
+        """Set what both seats share, and give the policy in the form that is called."""
         self.name = name or getattr(policy, "__name__", type(policy).__name__)
         self.games = GAMES if game is None else (Game(game).name,)
         if hasattr(policy, "predict") and hasattr(policy, "action_space"):
@@ -70,7 +72,7 @@ class PolicyPlayer(Player):
             self._wrappers = Pipeline(env)
         if batched:
             self.batched = True
-        self._policy = policy
+        return policy
 
     @property
     def label(self) -> str:

@@ -35,13 +35,13 @@ def assert_plays_the_engines_match(name, learner, adversary, action, **settings)
     env = make(name, adversary=adversary, action=action, **settings)
     policy = LearnerPolicy(learner, env)
     observation, _ = env.reset(seed=9)
-    board = env.core.arena
+    arena = env.core.arena
     for t in range(settings["rounds"]):
         if name == "Advice":
-            assert board["advice"][:, 0].tolist() == match.advice[t].tolist()
+            assert arena["advice"][:, 0].tolist() == match.advice[t].tolist()
         observation, *_, info = env.step(policy(observation))
-        assert (board["draw"][0], board["suffered"][0]) == (match.draw[t], match.suffered[t])
-        assert board["announcement"][:, 0].tolist() == match.announcement[t].tolist()
+        assert (arena["draw"][0], arena["suffered"][0]) == (match.draw[t], match.suffered[t])
+        assert arena["announcement"][:, 0].tolist() == match.announcement[t].tolist()
     assert info["loss"] == match.loss
     assert info["best_expert_loss"] == match.best_expert_loss
 

@@ -1,7 +1,8 @@
 """`mwu-arena solve`."""
 
 import argparse
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..core.game import GAMES
 from ..errors import InputError
@@ -9,6 +10,54 @@ from .output import progress_bar, show
 
 if TYPE_CHECKING:
     from ..lab import Solution
+
+
+class _LossesMoves(NamedTuple):
+    weights: list[float]
+    mixture: list[tuple[float, list[float]]]  # the chance of each row of losses
+
+    def as_dict(self) -> dict[str, Any]:
+        mixture = [{"chance": chance, "losses": row} for chance, row in self.mixture]
+        return {"weights": self.weights, "mixture": mixture}
+
+    def lines(self) -> list[str]:
+        return [
+            f"the learner's weights: {_row(self.weights)}",
+            "the adversary's losses:",
+            *(f"  {_row(row)}  chance {chance:.6g}" for chance, row in self.mixture),
+        ]
+
+
+class _AdviceMoves(NamedTuple):
+    advice: list[int]
+    chance_of_1: float
+    outcome: int
+
+    def as_dict(self) -> dict[str, Any]:
+        return self._asdict()
+
+    def lines(self) -> list[str]:
+        return [
+            f"advice: {_row(self.advice)}",
+            f"the learner predicts 1 with chance {self.chance_of_1:.12g}",
+            f"the adversary's outcome: {self.outcome}",
+        ]
+
+
+class _State(NamedTuple):
+    totals: list[int]
+    rounds_left: int | None
+    value: float
+    moves: _LossesMoves | _AdviceMoves | None
+
+    def as_dict(self) -> dict[str, Any]:
+        state = {"totals": self.totals, "rounds_left": self.rounds_left, "value": self.value}
+        return state | self.moves.as_dict() if self.moves else state
+
+    def lines(self, measure: str) -> list[str]:
+        left = "" if self.rounds_left is None else f" with {self.rounds_left} rounds left"
+        lines = [f"\nat totals {_row(self.totals)}{left}", f"{measure} to come: {self.value:.12g}"]
+        return lines + self.moves.lines() if self.moves else lines
 
 
 def whole_numbers(text: str) -> list[int]:
@@ -49,54 +98,43 @@ def execute(args: argparse.Namespace) -> None:
     settings = {name: vars(args)[name] for name in names if vars(args)[name] is not None}
     with progress_bar("solving") as progress:
         solution = solve(args.experts, **settings, progress=progress)
-    document = solution.as_dict()
+    document, state = solution.as_dict(), None
     if args.totals is not None:
-        document["state"] = _state(solution, args)
-    show(args, document, lambda: _text(document))
+        at = (args.totals, args.rounds if args.left is None else args.left)
+        state = _State(*at, solution.value_at(*at), _moves(solution, args, at))
+        document["state"] = state.as_dict()
+    show(args, document, lambda: _text(document, state))
 
 
-def _state(solution: "Solution", args: argparse.Namespace) -> dict[str, Any]:
-    at = (args.totals, args.rounds if args.left is None else args.left)
-    state = {"totals": at[0], "rounds_left": at[1], "value": solution.value_at(*at)}
+def _moves(
+    solution: "Solution", args: argparse.Namespace, at: tuple[list[int], int | None]
+) -> _LossesMoves | _AdviceMoves | None:
+    """None if the game is over, or has more than two symbols."""
     if at[1] == 0 or (args.symbols or 2) > 2:
-        return state
+        return None
     if args.game == "losses":
         chances, rows = solution.adversary_mixture(*at)
-        mixture = zip(chances.tolist(), rows.tolist(), strict=True)
-        return state | {
-            "weights": solution.learner_weights(*at).tolist(),
-            "mixture": [{"chance": chance, "losses": row} for chance, row in mixture],
-        }
+        mixture = list(zip(chances.tolist(), rows.tolist(), strict=True))
+        return _LossesMoves(solution.learner_weights(*at).tolist(), mixture)
     advice = args.advice or solution.adversary_advice(*at).tolist()
     chance = solution.learner_chance(*at, advice=advice)
     outcome = solution.adversary_outcome(*at, advice=advice, chance=chance)
-    return state | {"advice": advice, "chance_of_1": chance, "outcome": outcome}
+    return _AdviceMoves(advice, chance, outcome)
 
 
-def _text(game: dict[str, Any]) -> str:
+def _text(game: dict[str, Any], state: _State | None) -> str:
     measure = "regret" if game["budget"] is None else "loss"
+    title = f"deterministic {game['game']}" if game["deterministic"] else game["game"]
     end = next(name for name in ("rounds", "budget", "stop") if game[name] is not None)
     value = f"{game['value']:.12g}" + (f" = {game['fraction']}" if game["fraction"] else "")
     lines = [
-        f"{'deterministic ' * game['deterministic']}{game['game']}, {game['experts']} experts, "
-        f"{end} {game[end]} ({game['states']} states)",
+        f"{title}, {game['experts']} experts, {end} {game[end]} ({game['states']} states)",
         f"minimax {measure}: {value}" + ("" if game["exact"] else f", within {game['error']:.1e}"),
     ]
-    state = game.get("state", {})
     if state:
-        left = "" if state["rounds_left"] is None else f" with {state['rounds_left']} rounds left"
-        lines.append(f"\nat totals {_row(state['totals'])}{left}")
-        lines.append(f"{measure} to come: {state['value']:.12g}")
-    if "weights" in state:
-        lines.append(f"the learner's weights: {_row(state['weights'])}")
-        lines.append("the adversary's losses:")
-        lines += [f"  {_row(it['losses'])}  chance {it['chance']:.6g}" for it in state["mixture"]]
-    if "advice" in state:
-        lines.append(f"advice: {_row(state['advice'])}")
-        lines.append(f"the learner predicts 1 with chance {state['chance_of_1']:.12g}")
-        lines.append(f"the adversary's outcome: {state['outcome']}")
+        lines += state.lines(measure)
     return "\n".join(lines)
 
 
-def _row(numbers: list[float]) -> str:
+def _row(numbers: Sequence[float]) -> str:
     return " ".join(f"{number:.6g}" for number in numbers)

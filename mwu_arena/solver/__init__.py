@@ -1,1 +1,8 @@
-"""The values of games, and the players that reach them."""
+"""The values of games, and the players that reach them.
+
+Start with `solution`, which is `solve`. A `plan` names the states, `size` says what they cost, and
+`sweep` fills their `table` backwards, one `stage` at a time, with `simplex` for `losses` and
+`partitions` for more than two symbols. `optimal_moves` reads the table for the `players`.
+
+`rank` (the exact regret of an adversary) and `best_mixture` (a comparator) stand alone.
+"""

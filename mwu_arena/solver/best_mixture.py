@@ -7,9 +7,9 @@ import numpy as np
 
 from ..core.players import Floats
 
-_BLOCK_CELLS = 2**17
-_NEAR_ROWS = 1000
-_NEWTON_STEPS = 6
+_BLOCK_CELLS = 2**17  # A megabyte of errors at a time, which stays in the cache.
+_NEAR_ROWS = 1000  # Of the first linear program, which is then quick. They double if need be.
+_NEWTON_STEPS = 6  # They only give the linear program a good start, so a few do.
 
 
 class Forecasts(NamedTuple):

@@ -26,7 +26,7 @@ from .table import (
     term,
 )
 
-_TIE = 1e-14
+_TIE = 1e-14  # Relative: values this close differ by a few dozen roundings at most.
 
 
 @helper

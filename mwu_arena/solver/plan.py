@@ -8,7 +8,7 @@ from numbers import Real
 from ..core.game import GAMES, MAX_EXPERTS, whole_number
 from ..errors import InputError, unknown
 
-DEFAULT_ERROR = 1e-7
+DEFAULT_ERROR = 1e-7  # Six good decimals; rounding allows it for any stop of 2e-5 or more.
 ROUNDING = 1e-12  # Well above what one round of float arithmetic adds to a value.
 _LEAST_STOP = 1e-15  # below it, 1 - stop is hardly a float of its own
 

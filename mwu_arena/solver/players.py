@@ -16,6 +16,7 @@ from ..kernels import Column, helper, kernel
 from . import optimal_moves as moves
 from .table import Ints, Table, opening_value
 
+# A tournament solves the game unasked, in each of its workers, which keep up to four tables.
 QUICK_SECONDS = 2.0
 QUICK_BYTES = 4 * 10**8
 _SOURCE = "backward induction on the game itself"

@@ -11,7 +11,7 @@ from ..core.game import whole_number
 from ..errors import InputError, names_typos
 
 _MAX_ENTRIES = 2 * 10**9  # Of all rounds' states: a few minutes.
-_MAX_LAYER_ENTRIES = 2 * 10**7
+_MAX_LAYER_ENTRIES = 2 * 10**7  # Of one round's, which are doubled, sorted and copied in memory.
 _ENTRIES_PER_ROUND = 1000  # What a round costs however few its states.
 
 

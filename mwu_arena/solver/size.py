@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from ..errors import InputError
 from .plan import Plan
 
-MAX_SECONDS = 3600
-MAX_FRACTION_SECONDS = 300
-MAX_BYTES = 4 * 10**9
+MAX_SECONDS = 3600  # A longer job is more likely a slip than a wish.
+MAX_FRACTION_SECONDS = 300  # Less, since floats solve the same game far sooner.
+MAX_BYTES = 4 * 10**9  # What a laptop can spare.
 MAX_EXPERTS = 4096  # With the time limit, this keeps the simplex's integers exact in a float.
 
-_COUNTLESS = 10**100
-_LAYER_SECONDS = 5e-6
+_COUNTLESS = 10**100  # Counts stop here, so that their products still fit a float.
+_LAYER_SECONDS = 5e-6  # What a layer costs however few its states.
 
 
 @dataclass(frozen=True)
@@ -96,11 +96,13 @@ def _seconds(plan: Plan, states: int, moves: int) -> float:
     if plan.camps > 2:  # each move is also tried as a part of each larger one
         moves = int(moves * plan.camps * most_moves(plan) ** 0.6 * 2)
     if plan.fractions:
-        digits = 1 + (plan.rounds + n * plan.out_at * plan.budget) / 1000
+        longest_game = plan.rounds + n * plan.out_at if plan.budget else plan.rounds
+        digits = 1 + longest_game / 1000
         return moves * digits * (3e-5 if needs_simplex else 6e-6)
     if needs_simplex:
         return 1e-9 * (states * 5 * n + moves * min(n, 10))
-    return 1e-9 * (states * 5 * n * (n > 3 or plan.budget) + moves * min(n, 6) / 6)
+    state_work = states * 5 * n if n > 3 or plan.budget else 0
+    return 1e-9 * (state_work + moves * min(n, 6) / 6)
 
 
 def _over_layers(plan: Plan, up_to: Callable[[int], int]) -> int:

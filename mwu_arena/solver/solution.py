@@ -18,8 +18,8 @@ from .size import Estimate, cost
 from .sweep import Progress, fill_table
 from .table import Ints, Table, opening_value
 
-_QUICK_SECONDS = 0.5
-_SPARE_BYTES = 5 * 10**8
+_QUICK_SECONDS = 0.5  # Too short to notice, so one question may solve every state.
+_SPARE_BYTES = 5 * 10**8  # For a table that nobody asked to keep: an eighth of the limit.
 
 _value = compiled(moves.state_value)
 _weights = compiled(moves.learner_weights)

@@ -32,8 +32,9 @@ from .table import (
 
 Progress = Callable[[int, int], object]
 
-_BASES = 1021  # Warm starts remembered, by the pattern of ties and parities.
-_SHORTEST_SLICE, _LONGEST_SLICE = 1e-3, 5e-2  # Seconds.
+_BASES = 1021  # Warm starts remembered, by the pattern of ties and parities. A prime spreads them.
+# Seconds: long enough to hide the cost of a call, and short enough for Ctrl-C to feel instant.
+_SHORTEST_SLICE, _LONGEST_SLICE = 1e-3, 5e-2
 
 
 @helper

@@ -18,8 +18,8 @@ Table = NDArray[Any]
 Ints = NDArray[np.int64]
 
 EXPERTS, ROUNDS, OUT_AT, BUDGET, DETERMINISTIC, MOST_MOVES, LEVELS, SURVIVAL, ONE, SLACK = range(10)
-_HEADER = 10
-_FLOAT_SLACK = 2e-14
+_HEADER = 10  # The entries named above.
+_FLOAT_SLACK = 2e-14  # The simplex takes a smaller gain for rounding, and does not pivot on it.
 
 
 def blank_table(plan: Plan) -> Table:

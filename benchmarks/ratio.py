@@ -13,7 +13,7 @@ from mwu_arena import Game, exploit, make_learner
 from mwu_arena.search.exact.cycles import Effort
 from mwu_arena.search.exact.moves import all_moves
 from mwu_arena.search.exact.open_ended import endless_target
-from mwu_arena.search.exact.ratio import capped_graph
+from mwu_arena.search.exact.ratio_search import capped_graph
 
 LEARNERS = ("weighted-majority:eta=0.5", "randomized-weighted-majority:eta=0.5")
 

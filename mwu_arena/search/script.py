@@ -1,9 +1,9 @@
-"""A fixed sequence of rounds: as an adversary, as a CSV file, and in words."""
+"""A fixed sequence of rounds as an adversary, and its CSV file."""
 
 from typing import Any, Literal, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ..core.game import LOSS_RANGES, Game
 from ..core.players import Adversary, Floats
@@ -11,8 +11,6 @@ from ..core.view import View
 from ..errors import CannotPlay, InputError
 from ..kernels import Column, helper, kernel, shared
 from ..output.files import WITNESS, FilePath
-
-_LONGEST_PERIOD, _MOST_CLAUSES = 24, 10  # in runs of equal rounds
 
 
 @helper
@@ -141,52 +139,3 @@ class Script(Adversary):
     @kernel
     def reveal(self, game: View, outcome: Column) -> None:
         outcome[0] = self.outcomes[_row(self, game)]  # type: ignore[index]
-
-
-def _experts(numbers: NDArray[np.integer]) -> str:
-    if len(numbers) > 8:
-        return f"{len(numbers)} experts"
-    *some, last = map(str, numbers)
-    return f"experts {', '.join(some)} and {last}" if some else f"expert {last}"
-
-
-def _round_in_words(losses: Floats) -> str:
-    low, high = losses.min(), losses.max()
-    if not np.isin(losses, (0, high)).all():
-        listed = np.array2string(losses, separator=", ", threshold=8)
-        return f"the losses are {listed.replace('nan', 'asleep')}"
-    right, wrong = np.flatnonzero(losses == 0), np.flatnonzero(losses)
-    size = "" if high == 1 else f" {high:g}"
-    if low == high:
-        return f"everybody loses{size}" if high else "nobody loses"
-    if len(right) <= len(wrong) and high == 1:
-        return f"only {_experts(right)} {'is' if len(right) == 1 else 'are'} right"
-    return f"only {_experts(wrong)} {'loses' if len(wrong) == 1 else 'lose'}{size}"
-
-
-def in_words(losses: Floats) -> str:
-    """A sequence with its runs and periods folded."""
-    starts = np.flatnonzero(np.append(True, (losses[1:] != losses[:-1]).any(axis=1)))
-    runs = np.column_stack([losses[starts], np.diff(starts, append=len(losses))])
-
-    def run_in_words(run: Floats) -> str:
-        return f"{run[-1]:.0f} round{'s' * int(run[-1] > 1)} in which {_round_in_words(run[:-1])}"
-
-    clauses: list[str] = []
-    while len(runs) and len(clauses) < _MOST_CLAUSES:
-        period, times = 1, 1
-        for length in range(2, min(_LONGEST_PERIOD, len(runs) // 2) + 1):
-            agree = np.append((runs[length:] == runs[:-length]).all(axis=1), False).argmin()
-            if agree >= length and (agree // length + 1) * length > period * times:
-                period, times = length, int(agree // length + 1)
-        words = ", then ".join(map(run_in_words, runs[:period]))
-        clauses.append(words if times == 1 else f"{times} times ({words})")
-        runs = runs[period * times :]
-    if len(runs):
-        clauses.append(f"{(rest := runs[:, -1].sum()):.0f} more round{'s' * int(rest > 1)}")
-    return ", then ".join(clauses)
-
-
-def cycle_in_words(script: Script) -> str:
-    prefix, cycle = np.split(script.expert_losses, [-script.cycle])
-    return f"{in_words(prefix) + ', then ' if len(prefix) else ''}over and over ({in_words(cycle)})"

@@ -2,23 +2,49 @@
 
 import math
 import textwrap
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.evidence import Doubt, Evidence
 from ..core.game import Game
 from ..core.players import Adversary, Floats, Learner
 from ..engine.match import Transcript, play
 from ..output.files import FilePath
 from ..output.text import PAGE_WIDTH, visible
-from .script import Script, in_words
+from .script import Script
+from .words import in_words
 
 _WORDED_LOSSES = 10**7  # a longer sequence is not played again just to be described
 _SHOWN_LOSSES = 150  # a longer sequence belongs in a file
 _SETTINGS = ("game", "experts", "rounds", "symbols", "sight", "feedback", "delay", "seed", "repeat")
+_COINS_NOTE = "; the announcements depend on coins, so the value holds for seed 0 alone"
+_STATE_NOTE = "; the replay differed, so the learner keeps state in a closure, a global or a view"
+
+
+class Replay(NamedTuple):
+    """The figures of the user's own code on a sequence."""
+
+    regret: float
+    loss: float
+    best_expert_loss: float
+    regrets: Floats | None = None
+    """Those of many repeats, each with its own coins."""
+    seed: int = 0
+    repeat: int = 0
+    sampled: bool = False
+
+
+class Origin(NamedTuple):
+    """How a sequence was found, and what shows that none is worse."""
+
+    moves: str
+    method: str
+    states: int = 0
+    evidence: Evidence = Evidence()
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,34 +81,69 @@ class Witness:
     repeat: int = field(default=0, kw_only=True)
     sampled: bool = field(default=False, kw_only=True)
     """Whether `value` is one match's, and holds only for the learner's coins in that match."""
+    evidence: Evidence = field(default=Evidence(), kw_only=True, repr=False)
+    """What `exact` rests on."""
+
+    @classmethod
+    def build(
+        cls,
+        game: Game,
+        label: str,
+        player: Learner,
+        adversary: Adversary,
+        played: Replay,
+        origin: Origin,
+    ) -> Self:
+        """Every witness is made here. The evidence decides on `exact`, the mean and the notes."""
+        method, sample = origin.method, None
+        if Doubt.COINS in origin.evidence.doubts:
+            method, sample = method + _COINS_NOTE, played.regrets
+        elif _shows_hidden_state(origin.evidence):
+            method += _STATE_NOTE
+        return cls(
+            value=played.regret,
+            exact=origin.evidence.is_conclusive,
+            learner=label,
+            game=game.name,
+            experts=game.experts,
+            rounds=game.horizon,
+            loss=played.loss,
+            best_expert_loss=played.best_expert_loss,
+            moves=origin.moves,
+            method=method,
+            states=origin.states,
+            mean_regret=None if sample is None else float(sample.mean()),
+            standard_error=None if sample is None else _standard_error(sample),
+            player=player,
+            adversary=adversary,
+            symbols=game.symbols,
+            sight=game.sight,
+            feedback=game.feedback,
+            delay=game.delay,
+            seed=played.seed,
+            repeat=played.repeat,
+            sampled=played.sampled,
+            evidence=origin.evidence,
+        )
 
     @classmethod
     def of(cls, match: Transcript, label: str, player: Learner, adversary: object) -> Self:
         """The sequence of a match that was played."""
-        return cls(
-            value=match.regret,
-            exact=False,
-            learner=label,
-            game=match.game.name,
-            experts=match.game.experts,
-            rounds=match.game.horizon,
-            loss=match.loss,
-            best_expert_loss=match.best_expert_loss,
-            moves="the adversary's own",
-            method=f"a match against {adversary}",
-            states=0,
-            mean_regret=None,
-            standard_error=None,
-            player=player,
-            adversary=script_of(match),
-            symbols=match.game.symbols,
-            sight=match.game.sight,
-            feedback=match.game.feedback,
-            delay=match.game.delay,
+        played = Replay(
+            match.regret,
+            match.loss,
+            match.best_expert_loss,
             seed=match.seed,
             repeat=match.repeat,
             sampled=match.sampled,
         )
+        origin = Origin("the adversary's own", f"a match against {adversary}")
+        return cls.build(match.game, label, player, script_of(match), played, origin)
+
+    def in_place_of(self, searched: "Witness") -> Self:
+        """This one, with the count of states and any warning from a search that it beats."""
+        note = _STATE_NOTE if _shows_hidden_state(searched.evidence) else ""
+        return replace(self, method=self.method + note, states=searched.states)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -137,10 +198,11 @@ class Witness:
             self._headline(),
             f"{self.learner} in {self.game}, {self.experts} experts, {self.rounds} rounds: "
             f"loss {self.loss:.12g}, best expert {self.best_expert_loss:.12g}",
-            *([f"played with: {unusual}"] if (unusual := self.unusual_settings()) else []),
-            f"moves: {self.moves}",
-            f"method: {self.method} ({self.states} states)",
         ]
+        if unusual := self.unusual_settings():
+            lines.append(f"played with: {unusual}")
+        lines.append(f"moves: {self.moves}")
+        lines.append(f"method: {self.method} ({self.states} states)")
         if self.experts * self.rounds <= _WORDED_LOSSES:
             lines.append(textwrap.fill(f"in words: {self.in_words()}", PAGE_WIDTH))
         if self.experts * self.rounds <= _SHOWN_LOSSES:
@@ -184,6 +246,17 @@ class Witness:
     def save(self, path: FilePath) -> None:
         """Write the sequence as a CSV table that `replay` reads."""
         self.script.save(path)
+
+
+def _shows_hidden_state(evidence: Evidence) -> bool:
+    """Whether a replay differed, and coins do not explain it."""
+    return Doubt.REPLAY_DIFFERED in evidence.doubts and Doubt.COINS not in evidence.doubts
+
+
+def _standard_error(regrets: Floats) -> float:
+    """If all agree, it is that of a sample in which one had no regret, as a rare one may."""
+    spread = regrets.std(ddof=1) / math.sqrt(len(regrets))
+    return float(spread if np.ptp(regrets) else abs(regrets[0]) / len(regrets))
 
 
 def sequence_fields(game: str) -> list[str]:

@@ -3,42 +3,34 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from numbers import Real
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
-import numpy as np
-
-from ..compiled.bytecode import is_built_in
 from ..core.game import MAX_ROUNDS, Game, whole_number
 from ..core.parameters import checked
-from ..core.players import Adversary, Floats, Learner
-from ..engine.batch import play_repeats
-from ..engine.seats import as_written
+from ..core.players import Learner
 from ..errors import CannotPlay, InputError, names_typos
-from ..inspection.profile import Coins, searching, with_coins
-from ..roster.registry import label_of, make_learner, roster
-from .attack.planning import candidates
-from .attack.target import Target
+from ..inspection.profile import searching
+from ..roster.registry import label_of, make_learner
 from .exact.budget import worst_within_budget
 from .exact.claims import Claim, check_claim
-from .exact.expansion import SearchTarget
 from .exact.open_ended import endless_target, worst_when_stopped
-from .exact.ratio import worst_ratio
-from .exact.searcher import COINS_NOTE, STATE_NOTE, WorstCaseSearch, standard_error
+from .exact.ratio import Ratio
+from .exact.ratio_search import worst_ratio
+from .exact.searcher import WorstCaseSearch
+from .exact.target import SearchTarget
+from .pool import worst_of_attack_and_pool
 from .witness import Witness
 
 DEFAULT_SECONDS = 30.0
 _CHANCE = Annotated[float, "(0, 1]"]
 _LEAST_SECONDS, _MOST_SECONDS = 1e-6, 1e6  # beyond these, a plan's arithmetic leaves the floats
-_OFF_GRID_SECONDS = 100.0
-_MAX_GRID = 10**6
-_MOST_EXPERTS_IN_A_BEAM = 10**5
-_NOISY_REPEATS = 16
-_SAMPLED_ROUNDS, _MOST_REPEATS = 20_000, 200  # a short game affords more repeats for its mean
-_USUAL_MATCHES = 500  # that attack and the pool play here, for the progress report
+_OFF_GRID_SECONDS = 100.0  # ten times attack's own budget; the result on the grid is exact already
+_MAX_GRID = 10**6  # far beyond any grid whose moves can be listed
+_MOST_EXPERTS_IN_A_BEAM = 10**5  # its list of moves then takes tens of megabytes
 Progress = Callable[[float, float], object]
+Result = TypeVar("Result", Witness, Ratio)
 
 
 class MonotoneProgress:
@@ -164,92 +156,34 @@ def _in_rounds(
         return found
     if found and found.exact:  # only the fractions off the grid are left to try
         seconds = min(seconds, _OFF_GRID_SECONDS)
-    other = _from_attack_and_pool(learner, label, settings, grid, signed, seconds, report)
+    other = worst_of_attack_and_pool(learner, label, settings, grid, signed, seconds, report)
     report(1.0)
-    if found and _worth(found) >= _worth(other) - 1e-9 * max(1, abs(other.value)):
+    if not found:
+        return other
+    if _worth(found) >= _worth(other) - 1e-9 * max(1, abs(other.value)):
         return found
-    if found and STATE_NOTE in found.method:
-        other = replace(other, method=other.method + STATE_NOTE)
-    return replace(other, states=found.states if found else 0)
+    return other.in_place_of(found)
 
 
-def _on_halves_too(search: Callable[[int, float], Any], grid: int | None, seconds: float) -> Any:
+def _on_halves_too(
+    search: Callable[[int, float], Result], grid: int | None, seconds: float
+) -> Result:
     """With no grid, the halves are preferred if their search is as complete, or finds more."""
     found = search(grid or 1, seconds)
     if grid is None and found.value < math.inf:
         with suppress(InputError):  # the halves may be too many, or the learner may refuse them
             halves = search(2, seconds / 4)
-            as_wide = getattr(halves, "max_gap", 0) == getattr(found, "max_gap", 0)
-            return (
-                halves if (halves.exact and as_wide) or halves.value > found.value + 1e-9 else found
-            )
+            if (halves.exact and _is_as_wide(halves, found)) or halves.value > found.value + 1e-9:
+                return halves
     return found
+
+
+def _is_as_wide(one: Witness | Ratio, other: Witness | Ratio) -> bool:
+    """Only the search for a ratio caps the gaps."""
+    if isinstance(one, Ratio) and isinstance(other, Ratio):
+        return one.max_gap == other.max_gap
+    return True
 
 
 def _worth(witness: Witness) -> float:
     return witness.value if witness.mean_regret is None else witness.mean_regret
-
-
-def _from_attack_and_pool(
-    learner: Learner,
-    label: str,
-    game: Game,
-    grid: int | None,
-    signed: bool,
-    seconds: float,
-    report: MonotoneProgress,
-) -> Witness:
-    """The most regret that `attack`, with its own budget and a larger one, or the pool forces."""
-    played = 0
-
-    def note(rounds: int) -> None:
-        nonlocal played
-        played += rounds
-        report(min(played / (_USUAL_MATCHES * game.horizon), 0.99))
-
-    opponents: list[tuple[str, Adversary]] = []
-    for budget in dict.fromkeys([1.0, max(seconds / 10, 1.0)]):
-        target = Target(with_coins(learner, Coins.OTHER), game, note, budget, grid, signed)
-        opponents += [("attack", plan.strategy.adversary()) for plan in candidates(target)]
-    noisy = target.is_noisy
-    pool = {name: it() for name, it in roster(Adversary).items() if is_built_in(it)}
-    ranges = ["binary", *(["unit", *["signed"] * signed] if grid is None else [])]
-    opponents += [
-        it for it in pool.items() if it[0] not in ("attack", "mixed") and it[1].losses in ranges
-    ]
-
-    def against(player: Learner, adversary: Adversary, repeats: range) -> Floats:
-        blocks = play_repeats(game, player, adversary, 0, repeats, (), note)
-        return np.concatenate([it.regret for it in blocks])
-
-    # The choice is made on other coins than the learner's own, and on others than the mean's.
-    stand_in, count = with_coins(learner, Coins.OTHER), _NOISY_REPEATS if noisy else 1
-    choosing = range(count, 2 * count) if noisy else range(1)
-    regrets = {}
-    for index, (_, adversary) in enumerate(opponents):
-        with suppress(CannotPlay):
-            regrets[index] = against(stand_in, adversary, choosing).mean()
-    name, adversary = opponents[max(regrets, key=regrets.__getitem__)]
-    written = as_written(learner)
-    (played_once,) = play_repeats(game, written, adversary, 0, range(1), (), note)
-    noisy |= played_once.sampled
-    repeats = min(max(_SAMPLED_ROUNDS // game.horizon, _NOISY_REPEATS), _MOST_REPEATS)
-    sample = against(stand_in, adversary, range(repeats)) if noisy else None
-    return Witness(
-        value=float(played_once.regret[0]),
-        exact=False,
-        learner=label,
-        game=game.name,
-        experts=game.experts,
-        rounds=game.horizon,
-        loss=float(played_once.loss[0]),
-        best_expert_loss=float(played_once.best_expert_loss[0]),
-        moves="those of attack and of the built-in adversaries",
-        method=f"the adversary {name}" + (COINS_NOTE if noisy else ""),
-        states=0,
-        mean_regret=None if sample is None else float(sample.mean()),
-        standard_error=None if sample is None else standard_error(sample),
-        player=written,
-        adversary=adversary,
-        symbols=game.symbols,
-    )

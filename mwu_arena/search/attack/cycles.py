@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from ...core.ladder import allowance
 from ...core.plan import Plan
-from ..exact.ratio import cycles_to_play
-from ..script import cycle_in_words
+from ..exact.ratio_search import cycles_to_play
+from ..words import cycle_in_words
 from .strategies import InRounds
 from .target import Target
 

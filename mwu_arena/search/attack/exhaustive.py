@@ -9,9 +9,9 @@ from ...compiled.bytecode import is_built_in
 from ...core.ladder import allowance, highest_rung, rung
 from ...core.plan import Plan, SearchedLimit
 from ...core.players import Floats
-from ..exact.expansion import SearchTarget
 from ..exact.longest_path import ROUND_SECONDS, Goal
 from ..exact.searcher import WorstCaseSearch
+from ..exact.target import SearchTarget
 from .strategies import InRounds
 from .target import Target
 
@@ -36,7 +36,8 @@ def worst_sequences(attacked: Target) -> Iterator[Plan]:
 
     # A plug-in's traits are claims, and a proof must not rest on them.
     target = SearchTarget(replace(game, sight="state"), learner, "binary")
-    target.traits = None if is_built_in(type(learner)) else set()
+    if not is_built_in(type(learner)):
+        target = target.without_traits()
     searcher = WorstCaseSearch(
         target, learner.label, 1, False, lambda *_: on_progress(game.horizon)
     )

@@ -28,6 +28,7 @@ from .laps import loss_after_a_pause
 from .longest_path import Goal
 from .moves import Moves
 from .open_ended import MOST_ROUNDS
+from .replay import replay
 from .searcher import WorstCaseSearch
 from .traits import evidence_of
 from .unbounded import endless_loss, keeps_losing
@@ -36,7 +37,8 @@ Mask = NDArray[np.bool_]
 
 _VISIBLE = 1e-12  # a loss in a cycle that is less may be the rounding of a weight of 0
 _ROUNDING = 1e-6  # of a loss; a network's varies with its batch
-_GRAPH_SHARE, _BRIEF_SHARE = 0.25, 0.02  # of the time, if the graph may close and if it hardly can
+_GRAPH_SHARE = 0.25  # of the time, for a graph that may not close: the search by rounds follows
+_BRIEF_SHARE = 0.02  # if the learner reads the totals, so that its graph hardly can close
 
 
 class BudgetGraph(ExploredGraph):
@@ -66,7 +68,7 @@ class BudgetGraph(ExploredGraph):
 
     def losing_cycle(self) -> Script | None:
         """A cycle through the dearest edge that lies on one, if that costs anything."""
-        edge = int((self.costs * self.in_cycle).argmax())
+        edge = int(np.where(self.in_cycle, self.costs, 0.0).argmax())
         if not (self.in_cycle[edge] and self.costs[edge] > _VISIBLE):
             return None
         source = self.sources[edge]
@@ -100,16 +102,21 @@ class BudgetGraph(ExploredGraph):
 
 def worst_within_budget(searcher: WorstCaseSearch, budget: int, seconds: float) -> Witness:
     """Exact if the graph closes or has a cycle. Otherwise, the worst of ever longer sequences."""
-    target = searcher.target
-    if not searcher.every:
+    if not searcher.all_moves:
         raise InputError("this game has too many moves to search; use fewer experts")
-    if is_plug_in(target.learner):
-        target.traits = set()  # none of them says what an expert beyond the budget is worth
+    if is_plug_in(searcher.target.learner):
+        searcher.ignore_traits()  # none of them says what an expert beyond the budget is worth
+    target = searcher.target
     proven = proven_ceiling(target, budget)
     if not proven and (endless := endless_loss(target, may_all_lose=budget > 0)):
         return _unbounded(searcher, endless.script, endless.evidence, 0)
-    share = 1.0 if proven else _BRIEF_SHARE if target.has_read("totals") else _GRAPH_SHARE
-    in_graph = _from_the_graph(searcher, searcher.every, budget, proven, share * seconds)
+    if proven:
+        share = 1.0
+    elif target.findings.has_read("totals"):
+        share = _BRIEF_SHARE
+    else:
+        share = _GRAPH_SHARE
+    in_graph = _from_the_graph(searcher, searcher.all_moves, budget, proven, share * seconds)
     if in_graph and (in_graph.exact or in_graph.value == math.inf):
         return in_graph
     by_rounds = _by_rounds(searcher, budget, max(1 - share, _GRAPH_SHARE) * seconds)
@@ -126,22 +133,22 @@ def _from_the_graph(
     target = searcher.target
     effort = Effort.of(seconds, Expander(target, 1))
     while True:
-        reads_totals = target.has_read("totals")
+        reads_totals = target.findings.has_read("totals")
         ceiling = proven or Ceiling(math.inf if reads_totals else budget + 1)
         expander = Expander(target, effort.lanes)
-        if expander.key.round or target.random:
+        if expander.key.round or target.findings.random:
             return None
         try:
             graph = BudgetGraph(expander, moves, budget, ceiling, effort, searcher.report)
         except MergeKeyChanged:
             continue
-        if target.random or reads_totals != target.has_read("totals"):
+        if target.findings.random or reads_totals != target.findings.has_read("totals"):
             continue
         if not proven and (cycle := graph.losing_cycle()) and keeps_losing(target, cycle):
             return _unbounded(searcher, cycle, evidence_of(expander, closed=True), graph.count)
         most, script = graph.dearest_path()
-        regrets, loss = searcher.replay(script)
-        agrees = searcher.agrees(loss, most, len(script.posted))
+        played = replay(searcher.target, script)
+        agrees = searcher.agrees(played.loss, most, len(script.posted))
         if graph.complete and (higher := ceiling.raised(most, agrees)):
             proven = higher
             continue
@@ -152,8 +159,8 @@ def _from_the_graph(
         differed = not agrees and (closed or not proven)
         evidence = evidence_of(expander, closed).despite(Doubt.REPLAY_DIFFERED, differed)
         method = "the longest path in a graph that " + ("closed" if closed else "did not close")
-        witness = searcher.witness(script, regrets, loss, evidence, moves, method, graph.count)
-        return replace(witness, value=loss, objective="loss")
+        witness = searcher.witness(script, played, evidence, moves, method, graph.count)
+        return replace(witness, value=played.loss, objective="loss")
 
 
 def _by_rounds(searcher: WorstCaseSearch, budget: int, seconds: float) -> Witness | None:
@@ -174,10 +181,10 @@ def _by_rounds(searcher: WorstCaseSearch, budget: int, seconds: float) -> Witnes
 def _unbounded(
     searcher: WorstCaseSearch, script: Script, evidence: Evidence, states: int
 ) -> Witness:
-    regrets, loss = searcher.replay(script)
-    assert searcher.every
+    played = replay(searcher.target, script)
+    assert searcher.all_moves
     last = f"{script.cycle} rounds are" if script.cycle > 1 else "round is"
     method = f"it loses for ever if the last {last} repeated"
-    evidence = evidence.despite(Doubt.COINS, searcher.target.random)
-    witness = searcher.witness(script, regrets, loss, evidence, searcher.every, method, states)
+    evidence = evidence.despite(Doubt.COINS, searcher.target.findings.random)
+    witness = searcher.witness(script, played, evidence, searcher.all_moves, method, states)
     return replace(witness, value=math.inf, objective="loss")

@@ -11,7 +11,8 @@ from ...learners.binomial import BinomialWeights
 from ...learners.counting import FollowTheLeader
 from ...learners.polynomial import MLPoly, RegretMatching
 from ...learners.potentials import AdaNormalHedge
-from .expansion import Expander, SearchTarget
+from .expansion import Expander
+from .target import SearchTarget
 
 _TAIL = 1e-13  # what is left of a geometric series when it is cut off: below the printed digits
 
@@ -87,7 +88,7 @@ def proven_ceiling(target: SearchTarget, budget: int) -> Ceiling | None:
             return RegretCeiling(budget + 2, sums=("squares",))
         if isinstance(player, AdaNormalHedge):
             return RegretCeiling(budget + 2, sums=("sizes",))
-    if not (player.decay() and target.has_read("totals")):
+    if not (player.decay() and target.findings.has_read("totals")):
         return None
     # The leader's score is at most budget + 1. All at the ceiling have less than `share` of its
     # weight: too little to win a vote, or else to cost more than the tail of a geometric series.

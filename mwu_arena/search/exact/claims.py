@@ -14,14 +14,13 @@ from ...core.players import Floats
 from ...errors import InputError
 from ..witness import ClaimTest, Witness
 from .longest_path import Goal
-from .searcher import WorstCaseSearch
+from .searcher import PATIENCE_SECONDS, WorstCaseSearch
 from .traits import ignores_horizon
 
 Claim = Callable[[float, int, int], float | None]
 
 _TOLERANCE = 1e-9  # so that rounding never breaks a tight bound
-_STANDARD_ERRORS = 4
-_MOST_SECONDS = 600  # for the narrowest beams, unless more time is given
+_STANDARD_ERRORS = 4  # so that luck breaks a true claim about once in 30,000 tries
 _NO_CLAIM = 1e300  # finite, so that it can be subtracted from any value
 
 
@@ -76,7 +75,7 @@ def check_claim(claim: Claim, searcher: WorstCaseSearch, seconds: float) -> Clai
             states, exhaustive_to = found.states, searcher.covered
     witness, length = nearest, exhaustive_to
     lengths = range(length + 1, game.horizon + 1 if most_over <= 0 else 0)
-    limit = max(seconds, _MOST_SECONDS)
+    limit = max(seconds, PATIENCE_SECONDS)
     most = bisect_right(lengths, limit, key=lambda it: searcher.beam_seconds(it * (it + 1) // 2))
     if most < len(lengths):
         raise InputError(
@@ -84,14 +83,15 @@ def check_claim(claim: Claim, searcher: WorstCaseSearch, seconds: float) -> Clai
             f"largest T that fits is {length + most}"
         )
     for length in lengths:
-        searcher.target.game = replace(game, rounds=length)
-        searcher.share = (length / game.horizon) ** 2
+        searcher.set_horizon(length, share=(length / game.horizon) ** 2)
         # The longest searches cost the most by far, so each may take more than an equal share.
         share = seconds * min(1.0, 3 / game.horizon)
         goal = Goal(length, score)
         exact = searcher.exhaust(share, goal) if exhaustive_to == length - 1 else None
         witness = exact or searcher.beam(share, goal)
-        states, exhaustive_to = states + witness.states, exhaustive_to + witness.exact
+        states += witness.states
+        if witness.exact:
+            exhaustive_to += 1
         over = overshoot(claim, witness)
         if nearest is None or over > most_over:
             nearest, most_over = witness, over
@@ -101,7 +101,7 @@ def check_claim(claim: Claim, searcher: WorstCaseSearch, seconds: float) -> Clai
     overall = replace(nearest, moves=witness.moves, method=witness.method, states=states)
     evidence = Evidence(Proof.CLOSED_GRAPH if exhaustive_to == length else None)
     return ClaimTest(
-        **vars(replace(overall, exact=evidence.is_conclusive)),
+        **vars(replace(overall, exact=evidence.is_conclusive, evidence=evidence)),
         broken=bool(most_over > 0),
         allowed=allowed(claim, nearest.best_expert_loss, game.experts, nearest.rounds),
         searched_to=length,

@@ -15,8 +15,8 @@ from .graph import StateGraph
 from .longest_path import ROUND_SECONDS
 from .moves import Moves
 
-_ROUNDING = 1e-11
-_MOST_ROUNDS = 10**5  # of a certificate
+_ROUNDING = 1e-11  # a cycle that gains less may owe it to the rounding of the potentials
+_MOST_ROUNDS = 10**5  # of a certificate, whose rounds are spelled out one call at a time
 _MOST_EDGES = 2.5e7  # which take about 1.6 GB
 _FEWEST_STEPS = 1000  # a fraction of a second
 
@@ -153,7 +153,7 @@ class CappedGraph(ExploredGraph):
 
 
 @dataclass(frozen=True)
-class Worst:
+class WorstCycle:
     """The edges of the worst cycle, and potentials that show that none is worse."""
 
     ratio: float
@@ -161,7 +161,7 @@ class Worst:
     potentials: Floats
 
 
-def worst_cycle(graph: CappedGraph) -> Worst | None:
+def worst_cycle(graph: CappedGraph) -> WorstCycle | None:
     """Raise the ratio to that of a cycle that gains at the present one, until none does."""
     ratio = 0.0
     cycle: Indices = np.empty(0, np.int64)
@@ -171,13 +171,13 @@ def worst_cycle(graph: CappedGraph) -> Worst | None:
             graph.sources, graph.targets, weights, graph.count, _ROUNDING
         )
         if not len(better):
-            return Worst(ratio, cycle.tolist(), potentials) if len(cycle) else None
+            return WorstCycle(ratio, cycle.tolist(), potentials) if len(cycle) else None
         rise, cycle = graph.rises[better].sum(), better
         ratio = float(graph.costs[cycle].sum() / rise) if rise > 0 else np.inf
-    return Worst(ratio, cycle.tolist(), np.empty(0))
+    return WorstCycle(ratio, cycle.tolist(), np.empty(0))
 
 
-def proves(graph: CappedGraph, worst: Worst) -> bool:
+def proves(graph: CappedGraph, worst: WorstCycle) -> bool:
     """Whether cost - ratio * rise <= potential(from) - potential(to) on every edge."""
     falls = worst.potentials[graph.sources] - worst.potentials[graph.targets]
     return bool((graph.costs - worst.ratio * graph.rises <= falls + 10 * _ROUNDING).all())

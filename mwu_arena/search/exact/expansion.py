@@ -3,7 +3,6 @@
 import hashlib
 import pickle
 import secrets
-from dataclasses import dataclass, field, replace
 from typing import Any
 
 import cloudpickle
@@ -12,16 +11,12 @@ from numpy.typing import NDArray
 
 from ...compiled.jit import compiled
 from ...compiled.scalars import scramble
-from ...core.game import Game
-from ...core.players import Floats, Learner, Player
-from ...engine.seats import Seat, as_written
+from ...core.players import Floats, Player
 from ...engine.seats.cost import PLAIN, cost_of
 from ...engine.snapshot import Snapshot, Snapshots
-from ...engine.stepper import Stepper
 from ...inspection.copies import clone
-from ...inspection.profile import Coins, Reads, with_coins
-from .merging import MergeKey, merge_key
 from .moves import Moves
+from .target import SearchTarget
 
 Indices = NDArray[np.integer]
 Digests = NDArray[np.uint64]  # two rows: 128 bits for each state
@@ -31,46 +26,6 @@ SEARCH_SEED = 1  # a witness is judged under other coins than those it was found
 
 class MergeKeyChanged(Exception):
     """A plain learner read a field that the merging so far took no account of."""
-
-
-@dataclass
-class SearchTarget:
-    """The learner under attack, and what has been found out about it."""
-
-    game: Game
-    learner: Learner
-    losses: str
-    exact_sums: bool = True
-    """False for thirds or tenths: their sums round, so equal gaps need not look equal."""
-    traits: set[str] | None = None
-    """The traits on which states may be merged; by default, those that it declares."""
-    reads: Reads = field(default_factory=set)
-    random: bool = False
-    """Whether its announcements were seen to depend on coins."""
-    inferred: bool = False
-    """Whether `traits` are those that tests suggest, whatever it declares."""
-
-    def stepper(self, lanes: int) -> Stepper:
-        stepper = Stepper(self.game, with_coins(self.learner, Coins.OTHER), lanes, self.losses)
-        self.watch(stepper.arena.learner)
-        return stepper
-
-    def watch(self, seat: Seat) -> None:
-        """Add all that the learner reads in this seat, now or later, to `reads`."""
-        self.reads |= seat.profile.reads
-        seat.profile.reads = self.reads
-
-    def has_read(self, *fields: str) -> bool:
-        return any(name in fields for _, name in self.reads)
-
-    def merge_key(self, seat: Seat) -> MergeKey:
-        """For all that the learner has been seen to read so far."""
-        return merge_key(seat, self.reads, self.exact_sums, self.traits or set(), self.inferred)
-
-    def for_replay(self, rounds: int) -> "SearchTarget":
-        """The user's own code in a match of this length. It shares `reads`."""
-        game = replace(self.game, rounds=rounds)
-        return replace(self, game=game, learner=as_written(self.learner))
 
 
 def best_of(states: Snapshot) -> Floats:
@@ -89,9 +44,9 @@ class Expander:
         self._round = arena.program()
         arena.watch()
         arena.reset([SEARCH_SEED], 0)
-        target.traits = set(seat.profile.traits) if target.traits is None else target.traits
+        target.findings.note_declared_traits(seat.profile)
         self.key = target.merge_key(seat)
-        self._known_reads = len(target.reads)
+        self._known_reads = len(target.findings.reads)
 
         fields = [arena.truth[name] for name in ("best", "totals", "round", *self.key.remembered)]
         self._snapshots = Snapshots([*fields, *seat.slots.values()], seat.plain_copies)
@@ -113,10 +68,10 @@ class Expander:
             self._shared = {name: it for name, it in vars(first).items() if twin.get(name) is it}
             size = len(self._pickled(first))
             self.state_bytes += 1000 + size
-            # A shared callable is taken to be a trained model.
-            self.lane_seconds += (
-                PLAIN.lane_seconds + 2e-8 * size + 1e-4 * any(map(callable, self._shared.values()))
-            )
+            call_seconds = PLAIN.lane_seconds + 2e-8 * size
+            if any(map(callable, self._shared.values())):  # it is taken to be a trained model
+                call_seconds += 1e-4
+            self.lane_seconds += call_seconds
         elif not seat.compiled:
             self.lane_seconds += cost_of(target.learner).lane_seconds
         elif any(
@@ -169,16 +124,14 @@ class Expander:
         return self.target.merge_key(self._seat) != self.key
 
     def _review(self, count: int) -> None:
-        target = self.target
-        if len(target.reads) > self._known_reads:
-            self._known_reads = len(target.reads)
+        findings = self.target.findings
+        if len(findings.reads) > self._known_reads:
+            self._known_reads = len(findings.reads)
             if self.is_outdated():
                 raise MergeKeyChanged
         self._arena.review()
-        profile = self._seat.profile
-        target.random |= profile.draws_its_own
-        if not target.random and profile.follows_its_draws:  # of which a sure choice has only one
-            target.random = bool(self._arena["announcement"][:, :count].max(axis=0).min() < 1)
+        findings.note_own_draws(self._seat.profile)
+        findings.note_announcements(self._seat.profile, self._arena["announcement"][:, :count])
 
     def digests(self, states: Snapshot, totals: bool = False, ordered: bool = False) -> Digests:
         """Equal for states that may merge. With `totals`, those must share the best total too;

@@ -11,7 +11,7 @@ from ...engine.arena import Arena
 from ...engine.match import play_out
 from ...engine.measures import Log
 from ..script import Script
-from .expansion import SearchTarget
+from .target import SearchTarget
 
 # Weights that shrink by 1% a round underflow in 75,000 rounds. Plain methods need about 2 s.
 _PLUG_IN_ROUNDS = 100_000
@@ -61,10 +61,10 @@ def loss_after_a_pause(target: SearchTarget, script: Script) -> float:
 
 
 def _paid(target: SearchTarget, script: Script, rounds: int) -> Floats:
-    """The learner's loss in each round. The target takes note of what it reads and draws."""
+    """The learner's loss in each round. The findings gain what it reads and draws."""
     written, log = target.for_replay(rounds), Log(["paid"])
     arena = Arena(written.game, written.learner, script, measures=[log])
-    target.watch(arena.learner)
+    target.findings.watch(arena.learner.profile)
     play_out(arena, 0)
-    target.random |= arena.learner.profile.draws_its_own
+    target.findings.note_own_draws(arena.learner.profile)
     return np.asarray(log.rows["paid"], float)

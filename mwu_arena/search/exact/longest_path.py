@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,9 +24,9 @@ from .moves import Moves
 Score = Callable[[int, Floats, Floats], Floats]
 
 ROUND_SECONDS = 3e-4  # what a round costs however few its states
-_EDGE_SECONDS = 1.5e-9
-_EDGE_BYTES = 24
-_ROUNDING = 1e-13
+_EDGE_SECONDS = 1.5e-9  # an addition and a comparison in `_relax`
+_EDGE_BYTES = 24  # a target and a gain, twice over while their arrays are extended
+_ROUNDING = 1e-13  # a longer path must gain more than this, so that the shortest wins a tie
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,15 @@ class Path:
     states: int
     pruned: bool
     covered: int  # the rounds that were searched
+
+
+class _End(NamedTuple):
+    """Where a path ends."""
+
+    score: float
+    regret: float
+    length: int
+    state: int
 
 
 @dataclass(frozen=True)
@@ -93,7 +103,7 @@ class LongestPath:
         graph.add(frontier)
         values, bests, states, pruned = np.zeros(1), best_of(frontier), 0, False
         trail: list[Edges] = []
-        top = -math.inf, 0.0, 0, 0  # a score, its regret, its round and its state
+        top = _End(score=-math.inf, regret=0.0, length=0, state=0)
         for played in range(goal.rounds):
             if not lasting:
                 graph, bests = StateGraph(self.expander, self.moves, identify), bests[:0]
@@ -113,25 +123,23 @@ class LongestPath:
             weight = goal.survival ** (played + 1)
             values, edges = _relax(values, graph.targets, graph.gains, weight, graph.count)
             if self.width and len(values) > self.width and played + 1 < goal.rounds:
-                kept, pruned = (
-                    self._most_promising(frontier, values, goal.rounds - played - 1),
-                    True,
-                )
+                kept = self._most_promising(frontier, values, goal.rounds - played - 1)
+                pruned = True
                 frontier, values, edges = frontier[kept], values[kept], edges[kept]
             trail.append(edges)
             self._report(played, 1.0)
             if goal.is_met or played + 1 == goal.rounds:
                 scores = goal.score(played + 1, bests, values) if goal.score else values
-                if scores[state := int(scores.argmax())] > top[0] + _ROUNDING:
-                    top = scores[state], float(values[state]), played + 1, state
-                if goal.is_met and goal.is_met(played + 1, top[2], top[0]):
+                if scores[state := int(scores.argmax())] > top.score + _ROUNDING:
+                    top = _End(scores[state], float(values[state]), played + 1, state)
+                if goal.is_met and goal.is_met(played + 1, top.length, top.score):
                     break
 
-        (_, regret, length, state), chosen = top, []
-        for edges in reversed(trail[:length]):
+        state, chosen = top.state, []
+        for edges in reversed(trail[: top.length]):
             state, move = divmod(int(edges[state]), len(self.moves))
             chosen.append(move)
-        return Path(chosen[::-1], regret, states, pruned, len(trail))
+        return Path(chosen[::-1], top.regret, states, pruned, len(trail))
 
     def _identify(self, states: Snapshot) -> Digests:
         goal = self.goal

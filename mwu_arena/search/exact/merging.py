@@ -28,20 +28,22 @@ class MergeKey:
     order: bool
     """Which expert is which."""
     remembered: tuple[str, ...]
-    """The fields of the board that carry something from one round into the next."""
+    """The fields that carry something from one round into the next."""
     traits: tuple[str, ...]
     """Those on which it leaves something out."""
 
 
 def merge_key(
-    seat: Seat, reads: Reads, exact_sums: bool, traits: set[str], inferred: bool = False
+    seat: Seat, reads: Reads, exact_sums: bool, traits: frozenset[str], inferred: bool = False
 ) -> MergeKey:
     """By default, all that the learner can see or hold; less as its traits allow.
 
     What a plug-in is seen to read counts for more than what it declares. Traits that were
     `inferred` prove nothing in any case, and are used as they stand.
     """
-    names, traits = {name for _, name in reads}, traits if exact_sums else set()
+    if not exact_sums:
+        traits = frozenset()
+    names = {name for _, name in reads}
     stale = {name for move, name in reads if _is_stale(move, name)}
     remembered = tuple(sorted(stale | (names & {"loss"})))
     reads_the_past = "round" in names or bool(remembered)

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from ...core.game import Game
 from ...core.players import Floats
 
-_MOST_CELLS = 2**24
+_MOST_CELLS = 2**24  # 134 MB of floats, or all 0/1 losses of 19 experts
+_MOST_EXPERTS = 24  # beyond it the cells are surely too many, and their number is a huge power
 
 
 @dataclass(frozen=True)
@@ -25,14 +26,20 @@ class Moves:
         return len(self.outcomes)
 
 
+def least_loss(signed: bool) -> int:
+    return -1 if signed else 0
+
+
 def all_moves(game: Game, grid: int, signed: bool) -> Moves | None:
     """Every move with losses that are multiples of 1/grid, or None if they are too many to list."""
-    n, low = game.experts, -grid * signed
+    n, low = game.experts, grid * least_loss(signed)
     in_advice = game.name == "advice"
     levels = game.symbols if in_advice else grid + 1 - low
-    if n > 24 or n * levels ** (n + (levels > 2 and in_advice)) > _MOST_CELLS:
+    many_symbols = in_advice and levels > 2
+    choices = n + 1 if many_symbols else n  # the outcome is then chosen like one more advice
+    if n > _MOST_EXPERTS or n * levels**choices > _MOST_CELLS:
         return None
-    if in_advice and levels > 2:
+    if many_symbols:
         cells = np.indices((levels,) * (n + 1)).reshape(n + 1, -1).astype(float)
         return Moves("all advice and outcomes", cells[1:], cells[0], complete=True)
     losses = (np.indices((levels,) * n).reshape(n, -1) + low) / grid
@@ -41,7 +48,7 @@ def all_moves(game: Game, grid: int, signed: bool) -> Moves | None:
     elif levels == 2:
         name = "all 0/1 losses"
     else:
-        name = f"all losses in [{-int(signed)}, 1] that are multiples of 1/{grid}"
+        name = f"all losses in [{least_loss(signed)}, 1] that are multiples of 1/{grid}"
     return _moves(game, name.removesuffix("/1"), losses, complete=True)
 
 
@@ -56,9 +63,9 @@ def ranked_moves(game: Game, signed: bool) -> Moves:
     losses = np.column_stack([splits[key] for key in sorted(splits)])
     name = (
         f"{len(splits)} splits by rank (the top k for a few k, the odd ranks, ranks 1, 4, 5, 8..., "
-        f"ranks 1 and 3, and their complements), with losses {-int(signed)} or 1"
+        f"ranks 1 and 3, and their complements), with losses {least_loss(signed)} or 1"
     )
-    return _moves(game, name, np.where(losses, 1.0, -int(signed)), complete=False)
+    return _moves(game, name, np.where(losses, 1.0, least_loss(signed)), complete=False)
 
 
 def _moves(game: Game, name: str, losses: NDArray[np.floating], complete: bool) -> Moves:

@@ -9,14 +9,13 @@ from ...engine.arena import Arena
 from ...engine.seats import OutsideAdversary
 from ...errors import CannotPlay, InputError
 from ..witness import Witness
-from .expansion import SearchTarget
 from .longest_path import Goal
-from .searcher import WorstCaseSearch
+from .searcher import PATIENCE_SECONDS, WorstCaseSearch
+from .target import Findings, SearchTarget
 from .traits import ignores_horizon
 
-MOST_ROUNDS = 10**6  # of a search that goes round by round
-_ERROR = 1e-9
-_MOST_SECONDS = 600  # for the narrowest beam, unless more time is given
+MOST_ROUNDS = 10**6  # of a search that goes round by round: five minutes at ROUND_SECONDS
+_ERROR = 1e-9  # that the rounds left out may add: what a replay may differ by in any case
 
 
 def endless_target(learner: Learner, label: str, game: Game, grid: int = 1) -> SearchTarget:
@@ -27,9 +26,8 @@ def endless_target(learner: Learner, label: str, game: Game, grid: int = 1) -> S
         unset = [name for name in learner.parameters() if getattr(learner, name, 0) is None]
         fix = f"set {' and '.join(unset)}" if unset else "give --rounds in place of this"
         raise CannotPlay(f"{label} depends on the number of rounds; {fix}")
-    target = SearchTarget(game, learner, losses, random=seat.profile.may_be_random)
-    target.exact_sums = grid.bit_count() == 1
-    return target
+    findings = Findings(random=seat.profile.may_be_random)
+    return SearchTarget(game, learner, losses, exact_sums=grid.bit_count() == 1, findings=findings)
 
 
 def worst_when_stopped(searcher: WorstCaseSearch, stop: float, seconds: float) -> Witness:
@@ -37,7 +35,7 @@ def worst_when_stopped(searcher: WorstCaseSearch, stop: float, seconds: float) -
     # A round changes the regret by at most 2, so the later rounds are worth less than the error.
     needed = 1.0 if stop == 1 else (math.log(_ERROR / 2) + math.log(stop)) / math.log1p(-stop)
     rounds = math.ceil(min(needed, MOST_ROUNDS))
-    if needed > rounds or searcher.beam_seconds(rounds) > max(seconds, _MOST_SECONDS):
+    if needed > rounds or searcher.beam_seconds(rounds) > max(seconds, PATIENCE_SECONDS):
         length = f"over {rounds}" if needed > rounds else rounds
         raise InputError(f"stop={stop:.3g} needs a search of {length} rounds; raise stop")
     goal = Goal(rounds, survival=1 - stop)

@@ -12,10 +12,13 @@ from ...core.players import Floats, Learner
 from ...engine.seats import as_written
 from ...errors import InputError, PlayerError
 from ...inspection.profile import TRAITS
-from .expansion import Expander, SearchTarget
+from .expansion import Expander
+from .target import SearchTarget
 
-_HISTORIES, _BLOCK = 12, 3
-_OPEN_ROUNDS, _MOST_ROUNDS = 200, 3000  # of a history, with no horizon and with one
+_HISTORIES = 12  # enough to range from equal experts to far apart, and cheap for plain methods
+_BLOCK = 3  # rounds; the fewest in which two can swap while the first stays
+_OPEN_ROUNDS = 200  # of a history with no horizon: the far shifts reach what lies beyond
+_MOST_ROUNDS = 3000  # of any history, so that plain methods are tested in seconds
 _NEAR = 3 * _HISTORIES  # the largest of the small shifts
 _FIRST_ROUNDS = 4  # in which most uses of a missing horizon fail
 
@@ -39,20 +42,22 @@ def ignores_horizon(learner: Learner, game: Game) -> bool:
 
 def drop_false_traits(target: SearchTarget, levels: Floats, reach: int) -> str:
     """Test the traits that a plug-in declares, and give a note if one is false."""
-    claimed = Expander(target, 1).target.traits or set()  # which looks up the declared ones
+    Expander(target, 1)  # which looks up the declared ones
+    claimed = target.findings.traits or frozenset()
     if is_built_in(type(target.learner)) or "relative" not in claimed:
         return ""
-    target.traits = claimed.intersection(shown_traits(target, levels, reach))
+    passed = shown_traits(target, levels, reach)
+    target.findings.note_passed_traits(passed)
     useful = claimed if "memoryless" in claimed else {"relative"}
-    false = [it for it in TRAITS if it in useful - target.traits]
+    false = [it for it in TRAITS if it in useful and it not in passed]
     return f"; its trait {false[0]} is false" if false else ""
 
 
 def with_inferred_traits(target: SearchTarget, levels: Floats, reach: int) -> SearchTarget | None:
     """A plug-in with all the traits that tests suggest, if they merge more of its states."""
-    if is_built_in(type(target.learner)) or target.random:
+    if is_built_in(type(target.learner)) or target.findings.random:
         return None
-    guess = replace(target, traits=set(shown_traits(target, levels, reach)), inferred=True)
+    guess = target.assuming(shown_traits(target, levels, reach))
     return guess if Expander(guess, 1).key != Expander(target, 1).key else None
 
 
@@ -65,7 +70,9 @@ def evidence_of(expander: Expander, closed: bool) -> Evidence:
         promised += ("compiled",)
     evidence = Evidence(Proof.CLOSED_GRAPH if closed else None, declared_traits=promised)
     inferred = target.inferred and bool(expander.key.traits)
-    return evidence.despite(Doubt.INFERRED_TRAITS, inferred).despite(Doubt.COINS, target.random)
+    return evidence.despite(Doubt.INFERRED_TRAITS, inferred).despite(
+        Doubt.COINS, target.findings.random
+    )
 
 
 def traits_in_words(evidence: Evidence) -> str:
@@ -95,7 +102,8 @@ def shown_traits(target: SearchTarget, levels: Floats, reach: int) -> list[str]:
         coins.random((rounds, game.experts, _HISTORIES)) < skills[2 * np.arange(rounds) // rounds]
     )
     losses = np.where(wrong, coins.choice(levels[1:], wrong.shape), levels[0])
-    outcomes = coins.integers(1 + (game.name == "advice"), size=(rounds, _HISTORIES)).astype(float)
+    symbols = 2 if game.name == "advice" else 1
+    outcomes = coins.integers(symbols, size=(rounds, _HISTORIES)).astype(float)
     paid = _paid(target, losses, outcomes)
 
     def differs(other: Floats, own: Floats = paid) -> bool:

@@ -15,11 +15,11 @@ from ...engine.arena import Arena
 from ...engine.seats import as_written
 from ...errors import PlayerError
 from ..script import Script
-from .expansion import SearchTarget
 from .laps import play_laps
+from .target import SearchTarget
 
 _FAR_GAP, _FAR_ROUND = 2.0**50, 2.0**36  # whole numbers are exact, and the round is a legal one
-_COMPILED_ROUNDS, _PLAIN_ROUNDS = 100_000, 300  # in a stretch
+_COMPILED_ROUNDS, _PLAIN_ROUNDS = 100_000, 300  # in a stretch, which then takes milliseconds
 _STRETCHES = 8  # for a state that converges in floats to come back
 _PAUSES = (0, 20, 400, 8000, 160_000)  # rounds in which nobody loses, so that a learner forgets
 _NOTHING = 1e-9  # a loss for each round that a short replay could not tell from rounding
@@ -38,14 +38,14 @@ def endless_loss(target: SearchTarget, may_all_lose: bool = True) -> Endless | N
     for pause in _PAUSES:
         for script in _scripts(target, may_all_lose, pause):
             arena = Arena(target.game, as_written(target.learner), script)
-            target.watch(arena.learner)
+            target.findings.watch(arena.learner.profile)
             compiled = arena.learner.compiled
             rounds = _COMPILED_ROUNDS // target.game.experts + 1 if compiled else _PLAIN_ROUNDS
             if pause and (pause > 2 * rounds or not _may_come_back(target)):
                 return None
             stretch = (rounds // script.cycle + 1) * script.cycle
             if evidence := _evidence(target, arena, script, stretch):
-                return Endless(script, evidence.despite(Doubt.COINS, target.random))
+                return Endless(script, evidence.despite(Doubt.COINS, target.findings.random))
     return None
 
 
@@ -53,7 +53,7 @@ def _scripts(target: SearchTarget, may_all_lose: bool, pause: int) -> Iterator[S
     """Each starts at once, or after a round in which all lose."""
     n, in_advice = target.game.experts, target.game.name == "advice"
     for opening, right, outcome in product(
-        range(1 + may_all_lose), {0, n - 1}, [1, 0] if in_advice else [0]
+        [0, 1] if may_all_lose else [0], {0, n - 1}, [1, 0] if in_advice else [0]
     ):
         losses = np.vstack([np.ones((opening, n)), np.arange(n) != right, np.zeros((pause, n))])
         outcomes = np.full(len(losses), outcome) if in_advice else None
@@ -111,7 +111,7 @@ def _rate(arena: Arena, rounds: int) -> float:
 
 
 def _may_come_back(target: SearchTarget) -> bool:
-    return not target.has_read(*_EVER_GROWING)
+    return not target.findings.has_read(*_EVER_GROWING)
 
 
 def _state(target: SearchTarget, arena: Arena) -> bytes:

@@ -14,7 +14,7 @@ from mwu_arena.data import replay
 from mwu_arena.report import plot_witness
 from mwu_arena.roster.registry import roster
 from mwu_arena.search.attack import planning as attack
-from mwu_arena.search.script import in_words
+from mwu_arena.search.words import in_words
 
 GAMES = ("advice", "losses")
 

@@ -14,7 +14,7 @@ from mwu_arena import Game, InputError, Learner, exploit, play, solve
 from mwu_arena.cli import main
 from mwu_arena.envs.policies.learner import PolicyLearner
 from mwu_arena.search.exact import searcher
-from mwu_arena.search.exact.expansion import SearchTarget
+from mwu_arena.search.exact.target import SearchTarget
 from mwu_arena.search.exact.traits import drop_false_traits
 from mwu_arena.search.script import Script
 

@@ -31,7 +31,7 @@ LAYERS_WITHIN = {
         {"entry", "program"},
         {"from_numpy"},
     ],
-    "search": [{"script", "witness"}, {"exact"}, {"attack"}, {"worst_case"}],
+    "search": [{"script", "witness", "words"}, {"exact"}, {"attack"}, {"pool"}, {"worst_case"}],
     "tournament": [
         {"rules_version", "study", "tally"},
         {"running"},

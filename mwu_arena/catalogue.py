@@ -83,14 +83,20 @@ def trait_words(traits: dict[str, Any]) -> list[str]:
     words = ["deterministic" if traits["deterministic"] else "randomized"]
     if "oblivious" in traits:
         words.append("oblivious" if traits["oblivious"] else "state-aware")
-    words += [_RANGES[traits["losses"]]] if traits.get("losses") in _RANGES else []
-    words += [f"{traits['games'][0]} game only"] if len(traits["games"]) == 1 else []
+        if traits["losses"] in _RANGES:
+            words.append(_RANGES[traits["losses"]])
+    if len(traits["games"]) == 1:
+        words.append(f"{traits['games'][0]} game only")
     low, high = traits["min_experts"], traits["max_experts"]
     if low == high:
         words.append(f"n = {low}")
     else:
-        words += [f"n >= {low}"] * (low > 1) + [f"n <= {high}"] * (high < MAX_EXPERTS)
-    words += ["needs T"] if traits["needs_rounds"] else []
+        if low > 1:
+            words.append(f"n >= {low}")
+        if high < MAX_EXPERTS:
+            words.append(f"n <= {high}")
+    if traits["needs_rounds"]:
+        words.append("needs T")
     return words + [flag.replace("_", "-") for flag in _FLAGS if traits.get(flag)]
 
 

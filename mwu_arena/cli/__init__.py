@@ -1,5 +1,6 @@
 """The command line. Each command is a module with `add_arguments(parser)` and `execute(args)`.
 
+Start with `main` here, and then `run`. `output` prints results, and `witnesses` saves sequences.
 The modules import the library inside `execute`, so that `--help` is instant.
 """
 

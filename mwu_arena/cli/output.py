@@ -10,7 +10,7 @@ from typing import Any
 
 from ..output.text import visible
 
-_QUIET_SECONDS = 0.5  # a job shorter than this shows no progress
+_QUIET_SECONDS = 0.5  # before progress shows, so that a quick job does not flash a bar
 
 MEASURE_HELP = "shifting:switches=S, interval, swap or quantile:share=Q; repeatable"
 

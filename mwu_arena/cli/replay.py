@@ -65,6 +65,7 @@ def execute(args: argparse.Namespace) -> None:
 def _other_flags(args: argparse.Namespace) -> Iterator[str]:
     given = {"-l": args.learners or (), "--measure": args.measures or ()}
     for name, default in {"scale": None, "block": 1, "delay": 0, "seed": 0, "out": None}.items():
-        given[f"--{name}"] = [vars(args)[name]] * (vars(args)[name] != default)
+        if (value := vars(args)[name]) != default:
+            given[f"--{name}"] = [value]
     yield from (f"{flag} {shlex.quote(str(it))}" for flag, values in given.items() for it in values)
     yield from (f"--{name}" for name in ("gradient", "json") if vars(args)[name])

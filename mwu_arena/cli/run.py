@@ -13,7 +13,7 @@ from .output import MEASURE_HELP, progress_bar, show, tell
 if TYPE_CHECKING:
     from ..tournament.results.summary import Absence
 
-_SLOW_SECONDS = 2
+_SLOW_SECONDS = 2  # a quicker run would gain less from compiling than that costs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -83,10 +83,10 @@ def _plain_players(results: Any) -> str:
     return " and ".join(k for k, it in players.items() if not (is_compiled(it) or it.batched))
 
 
-def _tell_failure(told: set[str], failure: "Absence") -> None:
+def _tell_failure(printed: set[str], failure: "Absence") -> None:
     """Print each reason and each traceback once."""
-    if failure.reason not in told:
-        if failure.traceback and failure.traceback not in told:
+    if failure.reason not in printed:
+        if failure.traceback and failure.traceback not in printed:
             tell(failure.traceback.rstrip())
         tell(f"failed: {failure.learner} against {failure.adversary}: {failure.reason}")
-        told |= {failure.reason, failure.traceback}
+        printed |= {failure.reason, failure.traceback}

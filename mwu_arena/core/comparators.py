@@ -43,7 +43,8 @@ def _parsed(spec: Any) -> Comparator:
     if name not in _PARAMETERS:
         raise unknown("measure", name, _PARAMETERS)
     kinds, (key, _, text) = _PARAMETERS[name], map(str.strip, setting.partition("="))
-    if [*kinds] != [key] * bool(key):
+    given = [key] if key else []
+    if given != list(kinds):
         form = ":".join([name, *(f"{it}=NUMBER" for it in kinds)])
         raise InputError(f"the measure {spec!r} must be written {form}")
     values = {it: checked(it, parse_value(text), kind) for it, kind in kinds.items()}

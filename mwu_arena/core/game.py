@@ -11,9 +11,10 @@ FEEDBACKS = ("full", "bandit")
 # Each range holds the ones before it. Only scale-free learners meet "unbounded" losses.
 LOSS_RANGES = ("binary", "unit", "signed", "unbounded")
 
+# Far above any real study, these turn a slip into a message and not into exhausted memory or time.
 MAX_EXPERTS = 10**7
-MAX_ROUNDS = 10**12
-MAX_SYMBOLS = 10**4
+MAX_ROUNDS = 10**12  # kernels count rounds in floats, which are exact to 2**53
+MAX_SYMBOLS = 10**4  # a table keeps its symbols in 16 bits
 MAX_DELAY = 10**6
 MAX_REPEATS = 10**8
 

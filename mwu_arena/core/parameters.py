@@ -96,15 +96,18 @@ def _inside(value: float, interval: object) -> bool:
     if parts is None:  # another library's annotation
         return True
     low, high = float(parts[2]), float(parts[3])
-    closed_ends = [low] * (parts[1] == "[") + [high] * (parts[4] == "]")
-    return low < value < high or value in closed_ends
+    at_closed_end = (parts[1] == "[" and value == low) or (parts[4] == "]" and value == high)
+    return low < value < high or at_closed_end
 
 
 def split_commas(text: str) -> list[str]:
     """The parts between commas that are outside brackets."""
     parts, depth = [""], 0
     for character in text:
-        depth += (character == "[") - (character == "]")
+        if character == "[":
+            depth += 1
+        elif character == "]":
+            depth -= 1
         if character == "," and depth == 0:
             parts.append("")
         else:

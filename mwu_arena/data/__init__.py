@@ -1,4 +1,10 @@
-"""Real data as an adversary: tables of symbols, forecasts or losses."""
+"""Real data as an adversary: tables of symbols, forecasts or losses.
+
+Start with `replaying`, which plays learners against a `table` and gives `results`, in the data's
+own `units` and beside the `baselines`. `reader` turns a file into the table's `dataset`: `cells`
+and `delimited` open it, `roles` finds the experts from a `sample` and the `meaning` that the user
+gave, and `keys` puts the rounds in order.
+"""
 
 from .dataset import Dataset
 from .replaying import replay

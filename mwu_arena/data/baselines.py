@@ -10,7 +10,7 @@ from ..solver.best_mixture import Forecasts, best_mixture
 from .dataset import ASLEEP, Dataset
 from .losses import CODES, ZERO_ONE, cost, typical_error
 
-MAX_MIXTURE_EXPERTS = 500
+MAX_MIXTURE_EXPERTS = 500  # the time to find the best mixture grows much faster than n
 
 
 @dataclass(frozen=True)

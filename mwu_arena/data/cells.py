@@ -17,10 +17,10 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from .spelling import folded
 
-MAX_COLUMNS = 20_000
+MAX_COLUMNS = 20_000  # a wider table most likely has its rounds as columns
 CELL = "this_cell"
 TEXT = f"coalesce({CELL}::varchar, '')"
-_MOST_EXPRESSIONS = 100
+_MOST_EXPRESSIONS = 100  # in one query, as DuckDB's time to plan is quadratic in them
 _BLANK, _RAGGED = 1, 2
 
 
@@ -107,7 +107,7 @@ class Cells:
         blank = f"if({self.text(0)} between '!' and '~', false, {blank})"
         state = f"case when {blank} then {_BLANK} when {self._damaged} then {_RAGGED} else 0 end"
         selected = [f"({state})::tinyint"]
-        # DuckDB's time to plan is quadratic in the expressions, so a wide table maps over lists.
+        # A wide table maps each expression over a list of columns.
         wide, groups = len(wanted) > _MOST_EXPRESSIONS, defaultdict(list)
         for at, (column, sql) in enumerate(wanted):
             groups[sql, self.numeric[column] if wide else at].append(at)
@@ -155,11 +155,11 @@ class Cells:
         names, text = list(map(self.name, range(len(self.names) - len(self._added)))), str(wanted)
         typed = int(text) - 1 if re.fullmatch("[1-9][0-9]*", text) else len(names)
         place = wanted if isinstance(wanted, int) else typed
-        return (
-            [i for i, name in enumerate(names) if name == text]
-            or [i for i, name in enumerate(names) if folded(name) == folded(text)]
-            or [place % len(names)] * (-len(names) <= place < len(names))
-        )
+        if exact := [i for i, name in enumerate(names) if name == text]:
+            return exact
+        if alike := [i for i, name in enumerate(names) if folded(name) == folded(text)]:
+            return alike
+        return [place % len(names)] if -len(names) <= place < len(names) else []
 
     def find(self, wanted: object) -> int:
         if not (found := self.matching(wanted)):

@@ -17,8 +17,8 @@ from ..errors import InputError
 from .cells import Cells, numbered, pattern
 from .spelling import NOTATIONS, folded
 
-_HEAD_LINES = 60  # the header must lie within these
-_CHUNK_BYTES = 2**22
+_HEAD_LINES = 60  # the header must lie within these, which leaves room for a page of notes
+_CHUNK_BYTES = 2**22  # large enough for NumPy to pay, and small beside the memory
 _NEVER = "\x01"  # DuckDB's text for NULL, so that NULL means only "the row ended early"
 
 

@@ -69,7 +69,9 @@ def readings(
     for way in fits:
         texts = f"({way})::varchar, name" if named else "0, 1"
         sql = f"select code, dense_rank() over (order by {way}) - 1, {texts} from spelt"
-        code, rank, values, names = cells.query(sql + " order by name" * named)
+        if named:
+            sql += " order by name"
+        code, rank, values, names = cells.query(sql)
         rank_of = np.full(max(codes.max(), code.max(initial=0)) + np.int64(1), -1, np.int32)
         rank_of[code], firsts = rank, np.unique(rank, return_index=True)[1]
         found.append(Keys(rank_of[codes], values[firsts], names[firsts]))
@@ -114,7 +116,9 @@ def join(cells: Cells, truth: Cells, outcome: Any, round: list[Any]) -> int:
             f"{cells.title} has {len(rows)} rows and {truth.title} has {len(theirs)}; "
             "name a key that both have in --round, or none to pair as many rows one by one"
         )
-    ranks = [np.r_[: len(rows), : len(rows)]] * (not shared)
+    ranks = []
+    if not shared:  # the rows pair off one by one
+        ranks.append(np.r_[: len(rows), : len(rows)])
     for (here, there), ours, others in zip(shared, our_codes, their_codes, strict=True):
         own = keys(cells, here, rows, ours, named=True)
         other = keys(truth, there, theirs, others, named=True)

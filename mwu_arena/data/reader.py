@@ -22,7 +22,8 @@ from .sample import SMALL_NUMBERS, Column
 from .spelling import Symbol, folded, merge_truth_values
 
 LARGEST_VALUE = 1e60  # learners square the square losses
-_BLOCK_CELLS, _MOST_CELLS = 2**16, 3 * 10**8
+_BLOCK_CELLS = 2**16  # half a megabyte of floats, which stays in the cache
+_MOST_CELLS = 3 * 10**8  # 2.4 GB of floats, which a small but sparse long table could ask for
 _SUMMARY = r"(?i)(grand )?(totals?|sum|mean|average)\W*"
 
 Columns = list[NDArray[Any]]

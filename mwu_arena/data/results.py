@@ -119,7 +119,7 @@ class Replay:
         return table(header, rows, left=3)
 
     def _errors(self, base: Baselines) -> str:
-        how = ", learnt on the gradient" * self.gradient
+        how = ", learnt on the gradient" if self.gradient else ""
         errors = {f"weighted mean of {name}{how}": it.error for name, it in self.scores.items()}
         mixture = "best fixed mixture, in hindsight"
         if base.best_mixture_weights is None:

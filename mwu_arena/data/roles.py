@@ -16,7 +16,7 @@ from .spelling import folded, is_date, is_decorated_number
 
 _KEY = r"(.*[ _])?(id|date)|.*(?-i:[a-z]I[dD])|index|item|round|step|time|year|month|week|day"
 _WITNESS = r"(expert_\d+,)+(outcome,)?(in_cycle,)?"
-_ROWS_TESTED = 10**5
+_ROWS_TESTED = 10**5  # enough to show keys that repeat, without another pass over a large file
 
 
 class Roles(NamedTuple):
@@ -154,7 +154,9 @@ def _doubts(
     """The columns that do not look like the outcome, or in a matrix like the others, and why."""
     doubts, numeric = {}, [it for it in experts if len(it.numbers) > 2]
     if truth and kind == "symbols":
-        known = {*truth.symbols, *[0.0, 1.0] * (not truth.is_text)}
+        known = set(truth.symbols)
+        if not truth.is_text:
+            known |= {0.0, 1.0}
         for it in (it for it in experts if len(it.symbols) > 2):
             if 4 * sum(symbol in known for symbol in it.symbols) < len(it.symbols):
                 doubts[it] = "shares few symbols with the outcome"
@@ -203,7 +205,7 @@ def _refuse_doubts(
     cells: Cells, given: Meaning, doubts: dict[Column, str], dates: Column | None
 ) -> None:
     causes = [f"column {it.name!r} may not be an expert: it {why}" for it, why in doubts.items()]
-    choices = ["to use such a column, name it in --keep"] * bool(doubts)
+    choices = ["to use such a column, name it in --keep"] if doubts else []
     if dates:
         causes.append(f"the dates in {dates.name!r} do not run forwards")
         choices.append("to play the rows as they stand, name the dates in --ignore")
@@ -248,9 +250,9 @@ def _refuse_long(
         else:
             continue
         round = [cells.name(at) for at in sorted(key, key=lambda at: at not in dated)]
+        where = "" if experts else ", where that file and column hold the right answers"
         raise InDoubt(
             f"{cells.title} looks long, with a row for each {by.name!r} in each round. Run "
-            f"`{given.command(round=round, by=by.name, **changes)}`"
-            + ", where that file and column hold the right answers" * (not experts)
-            + "; if each row is a round, name its experts in --expert"
+            f"`{given.command(round=round, by=by.name, **changes)}`{where}; "
+            "if each row is a round, name its experts in --expert"
         )

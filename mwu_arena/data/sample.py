@@ -10,6 +10,7 @@ from ..core.players import Floats
 from .cells import TEXT, Cells, Reading
 from .spelling import NOTATIONS, TRUTH_VALUES, Notation, Symbol
 
+# Python looks at each sampled cell, so they are few. With under 30 rows a correlation says little.
 _SAMPLE_CELLS, _SAMPLE_ROWS = 10_000, range(30, 1000)
 SMALL_NUMBERS = set(range(-9, 10))  # without --loss, no other number is a symbol
 

@@ -97,7 +97,9 @@ class Table(Adversary):
         if "data" not in vars(self):
             return {}
         unused = ["punish"] if self.data.kind == "symbols" else ["advise", "reveal"]
-        return dict.fromkeys(unused + ["wake"] * (not any(self.data.gaps)))
+        if not any(self.data.gaps):
+            unused.append("wake")
+        return dict.fromkeys(unused)
 
     def _loss_range(self) -> str:
         data = self.data

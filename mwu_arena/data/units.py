@@ -43,9 +43,10 @@ class OwnUnits(Measure):
         self.peak, self.mean_loss = slot(self.table.scale), slot()
         fields: dict[str, Any] = {"cells": shared(data.values), "truths": shared(data.outcomes)}
         fields |= {"code": CODES[data.loss], "forecasts": data.kind == "forecasts"}
-        fields |= {name: vars(self)[name] for name in ("paid", "means", "peak", "mean_loss")}
+        fields |= {"paid": self.paid, "means": self.means}
+        fields |= {"peak": self.peak, "mean_loss": self.mean_loss}
         sleepers = Step(rules.for_sleepers, [own.fields, own["losses"], own["paid"]])
-        charge = [sleepers] * own.game.sleepy
+        charge = [sleepers] if own.game.sleepy else []
         measured = [step for measure in self.measures for step in measure.steps(own)]
         return [
             Step(_pay, [own.fields, fields]),

@@ -26,7 +26,7 @@ from .common import log_experts, loss_width, soft_min, strays
 
 DE_ROOIJ = "de Rooij, van Erven, Grünwald and Koolen (2014)"
 INFINITE = 1e200  # a rate that leaves weight to the leaders alone; unlike inf, times 0 it is 0
-PHI, ALPHA = 2.37, 1.243
+PHI, ALPHA = 2.37, 1.243  # the values that de Rooij et al. give for FlipFlop
 
 
 class AnytimeHedge(Learner):

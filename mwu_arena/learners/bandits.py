@@ -11,7 +11,7 @@ from ..core.view import View
 from ..kernels import Column, anywhere, at, first, log, maximum, one_hot, simd, smallest, where
 from .common import least, log_experts, soft_min
 
-_NEWTON_STEPS = 50
+_NEWTON_STEPS = 50  # only a safeguard: the steps converge quadratically, and stop when they have
 
 
 class Estimating(Learner):

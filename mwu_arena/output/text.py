@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
-PAGE_WIDTH = 100
+PAGE_WIDTH = 100  # fixed, so that the same results give the same text in any terminal
 # What a terminal obeys, or what reorders the text around it.
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 

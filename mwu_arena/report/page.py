@@ -3,7 +3,7 @@
 import json
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -12,7 +12,7 @@ from ..errors import names_typos
 from ..output import files
 from ..output.text import number
 from ..tournament import Results
-from ..tournament.results import export, wording
+from ..tournament.results import export, trends, wording
 from ..tournament.results.export import Size, html_table
 from .plots import plot_heatmap, plot_regret, plot_verdicts, plot_weights
 from .selection import size_of
@@ -20,6 +20,15 @@ from .selection import size_of
 PAGE, TABLE, LATEX = "report.html", "results.csv", "verdicts.tex"
 # The page's plots stop here, to stay legible and quick. Its tables hold every player.
 MOST_LEARNERS, MOST_ADVERSARIES = 48, 20
+
+
+class _Section(NamedTuple):
+    """What the page says of one size."""
+
+    heading: str
+    answer: list[str]
+    verdicts: str
+    rankings: list[str]
 
 
 @names_typos
@@ -45,15 +54,15 @@ def write_report(
 def _page(results: Results, size: Size) -> str:
     header, growth = wording.growth_table(results)
     sections = {
-        it: {
-            "heading": export.size_heading(results.study, it),
-            "answer": wording.answer(verdicts, results.study.learners),
-            "verdicts": export.verdicts_html(verdicts) + export.measures_html(results, it),
-            "rankings": _rankings(results, it),
-        }
+        it: _Section(
+            heading=export.size_heading(results.study, it),
+            answer=wording.answer(verdicts, results.study.learners),
+            verdicts=export.verdicts_html(verdicts) + export.measures_html(results, it),
+            rankings=_rankings(results, it),
+        )
         for it, verdicts in export.verdicts_by_size(results).items()
     }
-    answers = {tuple(section["answer"]) for section in sections.values()}
+    answers = {tuple(section.answer) for section in sections.values()}
     templates = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
     )
@@ -92,9 +101,9 @@ def _plots(results: Results, size: Size) -> dict[str, str]:
 
 def _rankings(results: Results, size: Size) -> list[str]:
     damage = [
-        [row["adversary"], str(row["matches"]), number(row["damage"])]
-        for row in results.adversary_ranking()
-        if (row["experts"], row["rounds"]) == size
+        [rank.adversary, str(rank.matches), number(rank.damage)]
+        for rank in trends.rank_adversaries(results.matches)
+        if (rank.experts, rank.rounds) == size
     ]
     return [
         html_table(*wording.regret_table(results, size), left=2),

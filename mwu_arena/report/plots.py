@@ -133,7 +133,9 @@ def plot_heatmap(
     for y, x in np.ndindex(shades.shape):
         if match := shown.matches.get(pair := (shown.learners[y], columns[x])):
             shades[y, x] = np.searchsorted(ends, match.unit_regret)
-            text = brief(match.unit_regret) + "!" * bool(match.bound_broken)
+            text = brief(match.unit_regret)
+            if match.bound_broken:
+                text += "!"
         else:
             text = shown.absent[pair].status
         color = "white" if shades[y, x] in (0, len(ends)) else "black"

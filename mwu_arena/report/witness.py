@@ -8,7 +8,7 @@ from ..errors import names_typos
 from ..search.witness import Witness
 from .style import BLUE, MUTED, VERMILION, Chart, folded, in_house_style
 
-_MOST_COLUMNS = 1000
+_MOST_COLUMNS = 1000  # more than the picture has pixels across
 
 
 @in_house_style

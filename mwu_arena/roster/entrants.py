@@ -11,7 +11,7 @@ from ..core.players import Learner, Player
 from ..errors import InputError
 from .registry import label_of, make, roster
 
-MAX_MATCHES = 10**5
+MAX_MATCHES = 10**5  # grids multiply, and each combination is built before any is played
 DEFAULT_LEARNERS = [
     "majority",
     "halving",

@@ -34,11 +34,15 @@ class Mixed(Adversary):
         self.shares: list[float] = []
         players = list(map(make_adversary, given))
         for member, weight in zip(players, weights, strict=True):
-            inner = isinstance(member, Mixed)
-            self.members += (member.members if inner else [member]) * (weight > 0)
-            self.shares += [
-                weight / sum(weights) * it for it in (member.shares if inner else [1.0]) if weight
-            ]
+            if not weight:
+                continue
+            share = weight / sum(weights)
+            if isinstance(member, Mixed):
+                self.members += member.members
+                self.shares += [share * it for it in member.shares]
+            else:
+                self.members.append(member)
+                self.shares.append(share)
         for member in self.members:
             if type(member).plan_against is not Adversary.plan_against:
                 raise InputError(
@@ -55,8 +59,11 @@ class Mixed(Adversary):
 
     @property
     def label(self) -> str:
-        settings = [f"adversaries=[{','.join(self.names)}]"] * bool(self.names)
-        settings += [f"weights={self.weights}".replace(" ", "")] * bool(self.weights)
+        settings = []
+        if self.names:
+            settings.append(f"adversaries=[{','.join(self.names)}]")
+        if self.weights:
+            settings.append(f"weights={self.weights}".replace(" ", ""))
         return f"mixed:{','.join(settings)}" if settings else "mixed"
 
     def as_players(self) -> list[Player]:

@@ -73,8 +73,8 @@ class Study:
             yield Pairing(pair[0], pair[1], n, rounds)
 
     def game_of(self, experts: int, rounds: int) -> Game:
-        told: Any = {"feedback": self.feedback, "delay": self.delay}
-        return Game(self.game, experts, rounds, self.symbols, self.sight, **told)
+        feedback: Any = {"feedback": self.feedback, "delay": self.delay}
+        return Game(self.game, experts, rounds, self.symbols, self.sight, **feedback)
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -1,5 +1,6 @@
 """What a study's matches show.
 
 Start with `standings`. `summary` sums up one match, and `verdicts` judges a learner with the
-`proofs`. `results` is the object that users get, which prints by `wording` and `export`.
+`proofs`. `trends` ranks the players. `results` is the object that users get, which prints by
+`wording` and `export`.
 """

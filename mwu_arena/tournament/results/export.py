@@ -125,12 +125,12 @@ def _latex(text: str) -> str:
 
 
 def as_latex(results: Standings) -> str:
-    lines, told = [r"% Needs \usepackage{booktabs}."], wording.feedback(results.study)
+    lines, feedback = [r"% Needs \usepackage{booktabs}."], wording.feedback(results.study)
     for (n, rounds), verdicts in verdicts_by_size(results).items():
         header, rows = wording.verdict_table(verdicts)
         lines += [
             rf"\begin{{tabular}}{{{'llll'.ljust(len(header), 'r')}}}",
-            rf"\multicolumn{{{len(header)}}}{{l}}{{{told}$n = {n}$, $T = {rounds}$}} \\",
+            rf"\multicolumn{{{len(header)}}}{{l}}{{{feedback}$n = {n}$, $T = {rounds}$}} \\",
             r"\toprule",
             " & ".join(_LATEX_HEADINGS.get(name, name) for name in header) + r" \\",
             r"\midrule",

@@ -12,7 +12,7 @@ from .proofs import built_in_learner, limit
 from .summary import Absence, Match
 from .verdicts import Verdict, judge
 
-_QUICK_SOLVE_SECONDS = 0.3
+_QUICK_SOLVE_SECONDS = 0.3  # nobody asked for the minimax value, so nobody should wait for it
 
 
 @dataclass
@@ -79,14 +79,14 @@ class Standings:
         value = self.minimax.get((match.experts, match.rounds))
         return 2 * value if value is not None and match.signed else value
 
-    def learner_ranking(self) -> trends.Rows:
+    def learner_ranking(self) -> list[dict[str, Any]]:
         """The learners by worst-case regret. One with a match missing is left out."""
-        return trends.rank_learners(self.matches, self.verdicts)
+        return [it._asdict() for it in trends.rank_learners(self.matches, self.verdicts)]
 
-    def adversary_ranking(self) -> trends.Rows:
+    def adversary_ranking(self) -> list[dict[str, Any]]:
         """The adversaries by the mean regret that they caused."""
-        return trends.rank_adversaries(self.matches)
+        return [it._asdict() for it in trends.rank_adversaries(self.matches)]
 
-    def growth(self) -> trends.Rows:
+    def growth(self) -> list[dict[str, Any]]:
         """The exponent a in regret ~ T**a, for each pair in a sweep of T."""
-        return trends.growth(self.matches)
+        return [it._asdict() for it in trends.growth(self.matches)]

@@ -1,17 +1,41 @@
 """What matches show together: rankings, and how regret grows with the horizon."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from math import inf, log
-from operator import attrgetter
 from statistics import fmean
-from typing import Any, TypeVar
+from typing import NamedTuple, TypeVar
 
 from .summary import Match
 from .verdicts import Verdict
 
 Key = TypeVar("Key")
-Rows = list[dict[str, Any]]
+
+
+class LearnerRank(NamedTuple):
+    learner: str
+    experts: int
+    rounds: int
+    matches: int
+    worst_regret: float
+    adversary: str  # who caused it
+    sampled: bool
+
+
+class AdversaryRank(NamedTuple):
+    adversary: str
+    experts: int
+    rounds: int
+    matches: int
+    damage: float
+
+
+class Growth(NamedTuple):
+    learner: str
+    adversary: str
+    experts: int
+    exponent: float | None
+    interval: tuple[float, float] | None
 
 
 def grouped(matches: Iterable[Match], key: Callable[[Match], Key]) -> dict[Key, list[Match]]:
@@ -21,54 +45,44 @@ def grouped(matches: Iterable[Match], key: Callable[[Match], Key]) -> dict[Key, 
     return dict(groups)
 
 
-def rank_learners(matches: Iterable[Match], verdicts: Iterable[Verdict]) -> Rows:
+def rank_learners(matches: Iterable[Match], verdicts: Iterable[Verdict]) -> list[LearnerRank]:
     """At each size, the learners with all their matches, from the least worst regret to the most.
 
     A sample counts for no more than the proven limit.
     """
-    judged, rows = {(it.learner, it.experts, it.rounds): it for it in verdicts}, []
-    for row, own in _entrants("learner", matches):
-        verdict = judged[row["learner"], row["experts"], row["rounds"]]
+    judged, ranks = {(it.learner, it.experts, it.rounds): it for it in verdicts}, []
+    for key, own in grouped(matches, lambda it: (it.learner, it.experts, it.rounds)).items():
+        verdict = judged[key]
         if verdict.verdict == "incomplete":
             continue
         worst = max(own, key=lambda match: match.unit_regret)
         most = inf if verdict.regret_at_most is None else verdict.regret_at_most
-        row |= {"worst_regret": min(worst.unit_regret, most), "adversary": worst.adversary}
-        rows.append(row | {"sampled": worst.sampled})
-    return sorted(rows, key=lambda row: (row["experts"], row["rounds"], row["worst_regret"]))
+        regret = min(worst.unit_regret, most)
+        ranks.append(LearnerRank(*key, len(own), regret, worst.adversary, worst.sampled))
+    return sorted(ranks, key=lambda it: (it.experts, it.rounds, it.worst_regret))
 
 
-def rank_adversaries(matches: Iterable[Match]) -> Rows:
+def rank_adversaries(matches: Iterable[Match]) -> list[AdversaryRank]:
     """At each size, the adversaries by damage: the mean regret of the learners that they met."""
-    rows = [
-        row | {"damage": fmean(match.unit_regret for match in own)}
-        for row, own in _entrants("adversary", matches)
+    groups = grouped(matches, lambda it: (it.adversary, it.experts, it.rounds))
+    ranks = [
+        AdversaryRank(*key, len(own), fmean(match.unit_regret for match in own))
+        for key, own in groups.items()
     ]
-    return sorted(rows, key=lambda row: (row["experts"], row["rounds"], -row["damage"]))
+    return sorted(ranks, key=lambda it: (it.experts, it.rounds, -it.damage))
 
 
-def _entrants(role: str, matches: Iterable[Match]) -> Iterator[tuple[dict[str, Any], list[Match]]]:
-    """For each player and size, the start of its row and its matches."""
-    groups = grouped(matches, attrgetter(role, "experts", "rounds"))
-    for (label, n, rounds), own in groups.items():
-        yield {role: label, "experts": n, "rounds": rounds, "matches": len(own)}, own
-
-
-def growth(matches: Iterable[Match]) -> Rows:
+def growth(matches: Iterable[Match]) -> list[Growth]:
     """For each pair and n in a sweep of T, the least-squares slope of log regret on log T.
 
     Its interval spans the slopes that the regrets' own intervals allow. A regret that is not
     positive has no logarithm, and gives None.
     """
     groups = grouped(matches, lambda it: (it.learner, it.adversary, it.experts))
-    return [
-        {"learner": learner, "adversary": adversary, "experts": n} | _exponent(sweep)
-        for (learner, adversary, n), sweep in groups.items()
-        if len(sweep) > 1
-    ]
+    return [_fitted(sweep) for sweep in groups.values() if len(sweep) > 1]
 
 
-def _exponent(sweep: list[Match]) -> dict[str, Any]:
+def _fitted(sweep: list[Match]) -> Growth:
     centre = fmean(log(match.rounds) for match in sweep)
     offsets = [log(match.rounds) - centre for match in sweep]
 
@@ -84,4 +98,5 @@ def _exponent(sweep: list[Match]) -> dict[str, Any]:
         for steep in (False, True)
     )
     interval = None if low is None or high is None else (low, high)
-    return {"exponent": slope([match.regret for match in sweep]), "interval": interval}
+    first, exponent = sweep[0], slope([match.regret for match in sweep])
+    return Growth(first.learner, first.adversary, first.experts, exponent, interval)

@@ -9,7 +9,7 @@ from ...output.text import PAGE_WIDTH, bound_cell, number, table, visible
 from ..study import Study
 from .standings import Standings
 from .summary import Absence, Match
-from .trends import grouped
+from .trends import grouped, growth, rank_learners
 from .verdicts import Verdict
 
 _FORCED = LADDER[2:]
@@ -73,7 +73,8 @@ def verdict_table(verdicts: Sequence[Verdict]) -> tuple[list[str], list[list[str
         header.append("sampled")
     rows = []
     for verdict in verdicts:
-        row = [verdict.learner, verdict.verdict + "?" * bool(verdict.could_be), verdict.evidence]
+        shown = f"{verdict.verdict}?" if verdict.could_be else verdict.verdict
+        row = [verdict.learner, shown, verdict.evidence]
         if match := verdict.match:
             totals = (match.loss, match.best_expert_loss)
             row += [match.adversary, *(number(match.on_unit_scale(it)) for it in totals)]
@@ -185,8 +186,9 @@ def _section(results: Standings, n: int, rounds: int) -> Iterator[str]:
 
 def feedback(study: Study) -> str:
     """What the learners are told, unless it is everything at once."""
-    told = f"feedback={study.feedback}, delay={study.delay}, "
-    return "" if study.game_of(1, 1).tells_all else told
+    if study.game_of(1, 1).tells_all:
+        return ""
+    return f"feedback={study.feedback}, delay={study.delay}, "
 
 
 def measure_tables(
@@ -221,25 +223,27 @@ def regret_table(results: Standings, size: tuple[int, int]) -> tuple[list[str], 
     """The learners by worst regret at one size, beside the minimax regret if that is known."""
     header, rows = ["learner", "worst adversary", "regret"], []
     minimax = results.minimax.get(size)
+    if minimax is not None:
+        header += ["minimax regret", "above it by"]
     verdicts = {it.learner: it for it in results.verdicts if (it.experts, it.rounds) == size}
-    for row in results.learner_ranking():
-        if (row["experts"], row["rounds"]) == size:
-            regret = number(row["worst_regret"]) + (" (sampled)" if row["sampled"] else "")
-            rows.append([row["learner"], row["adversary"], regret])
+    for rank in rank_learners(results.matches, results.verdicts):
+        if (rank.experts, rank.rounds) == size:
+            regret = number(rank.worst_regret) + (" (sampled)" if rank.sampled else "")
+            rows.append([rank.learner, rank.adversary, regret])
             if minimax is not None:
-                rows[-1] += [number(minimax), _distance(verdicts[row["learner"]], minimax)]
-    return header + ["minimax regret", "above it by"] * (minimax is not None), rows
+                rows[-1] += [number(minimax), _distance(verdicts[rank.learner], minimax)]
+    return header, rows
 
 
 def growth_table(results: Standings) -> tuple[list[str], list[list[str]]]:
     """Each learner's growth exponent against its worst adversary at the longest horizon."""
-    fits = {(it["learner"], it["adversary"], it["experts"]): it for it in results.growth()}
+    fits = {(it.learner, it.adversary, it.experts): it for it in growth(results.matches)}
     rows, longest = [], max(results.study.rounds)
-    for row in results.learner_ranking():
-        pair = row["learner"], row["adversary"], row["experts"]
-        if row["rounds"] == longest and (fit := fits.get(pair)):
-            exponent = "-" if fit["exponent"] is None else f"{fit['exponent']:.3f}"
-            interval = "{:.3f} to {:.3f}".format(*fit["interval"]) if fit["interval"] else "-"
+    for rank in rank_learners(results.matches, results.verdicts):
+        pair = rank.learner, rank.adversary, rank.experts
+        if rank.rounds == longest and (fit := fits.get(pair)):
+            exponent = "-" if fit.exponent is None else f"{fit.exponent:.3f}"
+            interval = "{:.3f} to {:.3f}".format(*fit.interval) if fit.interval else "-"
             rows.append([*map(str, pair), exponent, interval])
     return ["learner", "worst adversary", "n", "a in regret ~ T^a", "interval"], rows
 
@@ -252,6 +256,6 @@ def _folded(*paragraphs: str) -> str:
 def as_text(results: Standings, others: Mapping[int, Standings]) -> str:
     sizes = product(results.study.experts, results.study.rounds)
     parts = [part for n, rounds in sizes for part in _section(results, n, rounds)]
-    header, growth = growth_table(results)
-    parts += [table(header, growth, left=2) if growth else "", _folded(*findings(results))]
+    header, fits = growth_table(results)
+    parts += [table(header, fits, left=2) if fits else "", _folded(*findings(results))]
     return "\n\n".join(filter(None, [*parts, _folded(*other_studies(others))]))

@@ -128,7 +128,7 @@ def test_growth_rankings_and_the_minimax_value():
     assert [it["learner"] for it in results.learner_ranking()] == ["hedge", "majority"] * 2
     assert [it["adversary"] for it in results.adversary_ranking()] == ["two-experts", "random"] * 2
     assert results.minimax[2, 100] == pytest.approx(100 * math.comb(99, 49) / 2**100)
-    assert growth([match(1, 2, rounds=10), match(3, 2, rounds=20)])[0]["exponent"] is None
+    assert growth([match(1, 2, rounds=10), match(3, 2, rounds=20)])[0].exponent is None
 
 
 class Boaster(Learner):

@@ -9,14 +9,9 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 import pytest
-from release import SECOND, unpack_release
+from release import SECOND
 
 pytestmark = pytest.mark.heavy
-
-
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    return Path(unpack_release(tmp_path_factory.mktemp("second") / "release", SECOND))
 
 
 def documented_names(text):
@@ -27,7 +22,8 @@ def documented_names(text):
 
 
 def test_every_import_in_the_manual_and_the_examples_still_works(release):
-    files = [release / "README.md", *release.glob("docs/*.md"), *release.glob("examples/*.py")]
+    root = release(SECOND)
+    files = [root / "README.md", *root.glob("docs/*.md"), *root.glob("examples/*.py")]
     names = {name for file in files for name in documented_names(file.read_text("utf-8"))}
     names.remove("mwu_arena.players")  # the group of entry points
     assert {"mwu_arena.kernels.simd", "mwu_arena.lab.estimate", "mwu_arena.run"} <= names
@@ -41,6 +37,6 @@ def fingerprints(folder, **variables):
 
 
 def test_a_plug_in_that_holds_any_public_name_keeps_its_fingerprint(release, tmp_path):
-    then, now = fingerprints(tmp_path, PYTHONPATH=str(release)), fingerprints(tmp_path)
+    then, now = fingerprints(tmp_path, PYTHONPATH=str(release(SECOND))), fingerprints(tmp_path)
     assert then["mwu_arena.Game"] != then["mwu_arena.View"]
     assert {name: now.get(name) for name in then} == then

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from release import SECOND, unpack_release
+from release import FIRST, SECOND
 
 from mwu_arena import InputError, load, run
 
@@ -58,24 +58,30 @@ def python(*words, status=0, **variables):
     return done.stderr if status else done.stdout
 
 
-def test_a_folder_that_the_release_writes_resumes_with_every_kind_of_player(tmp_path):
+def in_release(folder):
+    """Variables that select a release. Its matches are short, so optimising would not pay."""
+    return {"PYTHONPATH": str(folder), "NUMBA_OPT": "0"}
+
+
+def test_a_folder_that_the_release_writes_resumes_with_every_kind_of_player(release):
     script = str(shutil.copy(Path(__file__).with_name("write_study.py"), "."))
-    python(script, "2", "out", PYTHONPATH=unpack_release(tmp_path / "release"))
+    stored = json.loads(python(script, "2", "out", **in_release(release(FIRST))).splitlines()[-1])
     assert Path("out/results.sqlite").read_bytes()[60:64] == (1).to_bytes(4)
+    assert json.loads(python(script, "replay", "out")) == stored
+    fresh = python(script, "5", "fresh")
     for _ in ("in format 1", "in today's format"):
         Path("rates.py").write_text("BASE = 0.25")
         assert "before its source or settings changed" in python(script, "5", "out", status=1)
         Path("rates.py").write_text("BASE = 0.5")
-        assert python(script, "5", "out") == python(script, "5", "fresh")
+        assert python(script, "5", "out") == fresh
     old, label = load("out", 2), "mine.py:Plain (coins seen)"
     losses = [old.transcript(label, "minimax", repeat=it).loss for it in (0, 1)]
     assert sum(losses) / 2 == old.match(label, "minimax").loss
 
 
-def test_a_folder_of_the_second_release_keeps_its_matches_and_their_transcripts(tmp_path):
+def test_a_folder_of_the_second_release_keeps_its_matches_and_their_transcripts(release):
     script = str(shutil.copy(Path(__file__).with_name("write_study_with_coins.py"), "."))
-    release = unpack_release(tmp_path / "release", SECOND)
-    stored = json.loads(python(script, "2", "out", PYTHONPATH=release))
+    stored = json.loads(python(script, "2", "out", **in_release(release(SECOND))))
     assert Path("out/results.sqlite").read_bytes()[60:64] == (2).to_bytes(4)
     assert json.loads(python(script, "replay", "out")) == stored
     resumed, fresh = (json.loads(python(script, "3", it)) for it in ("out", "fresh"))

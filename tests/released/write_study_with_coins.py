@@ -3,6 +3,7 @@
 It prints each match's total loss over the repeats.
 """
 
+import gc
 import json
 import sys
 
@@ -10,6 +11,8 @@ import numpy as np
 
 import mwu_arena
 from mwu_arena.envs import PolicyLearner
+
+gc.set_threshold(200_000, 20, 100)  # as in the tests themselves, for quicker compiling
 
 
 class Given(mwu_arena.Learner):

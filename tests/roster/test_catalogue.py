@@ -52,7 +52,7 @@ def test_an_unknown_name_gets_the_nearest(name, capsys):
 
 def test_a_new_file_joins_the_roster_and_listing_compiles_nothing(tmp_path):
     (tmp_path / "newcomer.py").write_text(
-        "from ..players import Learner\nclass New(Learner):\n    'A rule.'\n    name = 'new'\n"
+        "from ..core.players import Learner\nclass New(Learner):\n    'A rule.'\n    name = 'new'\n"
     )
     script = f"""
 import numba.core.dispatcher

@@ -20,10 +20,10 @@ SOURCES = ["mwu_arena", "adversaries"]
 # The only files that may import from an extra.
 EXTRAS = {
     "mwu_arena/envs/callbacks.py": "sb3",
-    "mwu_arena/envs/networks.py": "sb3",
+    "mwu_arena/envs/policies/networks.py": "sb3",
     "mwu_arena/envs/sb3.py": "sb3",
     "mwu_arena/envs/two_player.py": "pettingzoo",
-    "mwu_arena/tournament/workers.py": "dask",
+    "mwu_arena/tournament/running/workers.py": "dask",
 }
 
 

@@ -25,18 +25,18 @@ def policy(observation):
 objects = {"optimal": mwu_arena.make_learner("minimax"), "policy": PolicyLearner(policy)}
 objects |= {"vote": mwu_arena.make_learner("weighted-majority:eta=0.5"), "script": InScript()}
 specs = {it: it for it in ["hedge", "mine.py:Plain", "mine.py:Late", "mine.py:Compiled"]}
-learners, totals = objects | specs, {}
+learners, by_match = objects | specs, {}
 if sys.argv[1] == "replay":
     results = mwu_arena.load(sys.argv[2])
     for match in results.matches:
         players = (match.learner, learners[match.learner]), match.adversary
         losses = [results.transcript(*players, repeat=it).loss for it in range(match.repeats)]
-        totals[f"{match.learner}, {match.adversary}"] = round(sum(losses), 9)
+        by_match[f"{match.learner}, {match.adversary}"] = round(sum(losses), 9)
 else:
     size = {"experts": 3, "rounds": 20, "out": sys.argv[2]}
     mwu_arena.run("mwu", ["splitter", "rank"], repeats=2, **size)
     results = mwu_arena.run(learners, ["random", "minimax"], repeats=int(sys.argv[1]), **size)
     print(results.matches)
     for match in results.matches:
-        totals[f"{match.learner}, {match.adversary}"] = round(match.loss * match.repeats, 9)
-print(json.dumps(totals))
+        by_match[f"{match.learner}, {match.adversary}"] = round(match.loss * match.repeats, 9)
+print(json.dumps(by_match))

@@ -29,7 +29,7 @@ from .base import PlayerSeat, put
 from .holdings import WITHOUT_VALUES, Attribute, Form, Lanes, Shape, Watch, form_of, kind_of
 
 Ask = partial[Any]  # has a player make a move in some lanes
-_FEW = 11  # matches in a trial game; few sizes of arrays are this by chance
+_FEW, _MORE = 11, 13  # matches in trial games; few sizes of arrays are these by chance
 _NETWORK_ROUNDING = 1e-4  # float32 results vary with the batch
 _MOST_SHAPES = 4  # an array that takes more in a trial game is one that grows
 
@@ -156,11 +156,11 @@ class BatchedSeat(PlayerSeat):
     def _shapes(self, names: set[str]) -> dict[str, list[Shape]]:
         """The attributes to keep, and the shapes that each has in one match of a trial game."""
         # An axis is that of the matches if it follows their number.
-        few, many = (self._rehearse(matches, names) for matches in (11, 13))
+        few, many = (self._shapes_in_trial(matches, names) for matches in (_FEW, _MORE))
         shapes: dict[str, list[Shape]] = {name: [] for name in sorted({*names, *few, *many})}
         for name, seen in few.items():
             for shape in seen:
-                per_match = shape[:1] == (11,) and (13, *shape[1:]) in many.get(name, ())
+                per_match = shape[:1] == (_FEW,) and (_MORE, *shape[1:]) in many.get(name, ())
                 shapes[name].append(shape[per_match:])
                 if not per_match and shape not in many.get(name, ()):
                     raise _Unkept(name)
@@ -168,7 +168,7 @@ class BatchedSeat(PlayerSeat):
                 raise _Unkept(name)
         return shapes
 
-    def _rehearse(self, matches: int, names: set[str]) -> dict[str, list[Shape]]:
+    def _shapes_in_trial(self, matches: int, names: set[str]) -> dict[str, list[Shape]]:
         """The shapes that a short game gives to these attributes, and to others that it sets."""
         player = self.started(0)
         player.rng = BatchGenerator([np.random.default_rng(0)] * matches)

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..compiled.bytecode import names_in
 from .generators import library_of
-from .source_files import SCRIPTS, is_users, module_of
+from .source_files import SCRIPTS, is_users_file, module_of
 
 _Hook = Callable[[Any], None]
 
@@ -40,7 +40,7 @@ class _Describer(pickle.Pickler):
             return tuple, (), [value.__func__]
         if not isinstance(value, FunctionType | type):
             return NotImplemented
-        if value.__module__ not in SCRIPTS and not is_users(module_of(value)):
+        if value.__module__ not in SCRIPTS and not is_users_file(module_of(value)):
             if self.before_naming:
                 self.before_naming(value)
             local = "<" in value.__qualname__

@@ -1,6 +1,7 @@
 """Asks a learner, between the rounds of its match, for a move in a round that is never played."""
 
 from collections.abc import Iterable
+from contextlib import ExitStack
 from functools import partial
 from typing import NamedTuple
 
@@ -47,7 +48,9 @@ def _answer(arena: Arena, moves: Program, question: Question) -> Answer | None:
     saved = everything.save(slice(1))
     _pose(arena, question)
     try:
-        with arena.learner.questioned():
+        with ExitStack() as stack:
+            for seat in arena.seating.learners:
+                stack.enter_context(seat.questioned())
             moves.run()
         return _read_answer(arena, question.awake)
     except PlayerError:

@@ -32,9 +32,6 @@ def is_users_file(module: ModuleType | None) -> bool:
     return module is not None and _is_editable(module.__name__, vars(module).get("__file__") or "")
 
 
-is_users = is_users_file  # as tournament/ still imports it
-
-
 def users_modules(player: Player) -> list[ModuleType]:
     """The modules that define a plug-in, and the user's own modules that these refer to."""
     homes = (module_of(base) for it in player.as_players() for base in type(it).__mro__[:-1])

@@ -224,3 +224,15 @@ def test_the_registry_finds_it_without_loading_a_reader():
     code = "import sys, mwu_arena; mwu_arena.make_adversary('table'); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "mwu_arena.data.table" in modules and not {"duckdb", "pandas"} & set(modules)
+
+
+def test_asking_about_a_row_with_no_outcome_changes_no_later_round():
+    class Noisy(Learner):
+        def weigh(self, game):
+            return self.rng.random(game.experts) * np.exp(game.best - game.totals)
+
+    rows = np.random.default_rng(0).random((30, 4))
+    rows[[5, 17], -1] = np.nan
+    options = {"outcome": -1, "loss": "square", "gradient": True}
+    asked, unasked = (replay(rows, Noisy, **options, record=it)["Noisy"] for it in (True, False))
+    assert asked.loss == unasked.loss

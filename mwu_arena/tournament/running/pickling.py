@@ -16,7 +16,7 @@ from ...core.plan import Plan
 from ...core.players import Player
 from ...errors import InputError
 from ...inspection.generators import global_generator, library_of
-from ...inspection.source_files import is_users, users_modules
+from ...inspection.source_files import is_users_file, users_modules
 from ..tally import Tally
 from .repeatable import count_repeatably
 from .units import Failure, OnProgress, Unit
@@ -77,7 +77,7 @@ class Packer:
         return PickledUnit(unit.game, *players, unit.seed, unit.repeats, unit.plan, unit.measures)
 
     def _pickled(self, player: Player) -> bytes:
-        modules = list(filter(is_users, users_modules(player))) if self._with_files else []
+        modules = list(filter(is_users_file, users_modules(player))) if self._with_files else []
         if "__mp_main__" in sys.modules:  # a spawned script, which no other process can import
             modules.append(sys.modules["__mp_main__"])
         registered = cloudpickle.list_registry_pickle_by_value()

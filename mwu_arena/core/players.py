@@ -193,13 +193,16 @@ class Adversary(Player):
             raise CannotPlay("its losses are not all 0 or 1, so it plays only the losses game")
 
     def plan_against(
-        self, learner: Learner, game: Game, on_progress: Callable[[int], None]
+        self, learner: Learner, game: Game, on_progress: Callable[[float], object]
     ) -> Plan | None:
-        """What it works out about a learner before their match; None if it needs none."""
+        """What it works out about a learner before their match; None if it needs none.
+
+        `on_progress` hears of the share of that work that is done.
+        """
         return None
 
     def prepared_for(self, learner: Learner, game: Game) -> "Adversary":
-        plan = self.plan_against(learner, game, lambda rounds: None)
+        plan = self.plan_against(learner, game, lambda share: None)
         return self if plan is None else plan.strategy.adversary()
 
     def advises(self, game: Game) -> bool:

@@ -20,7 +20,7 @@ from .seats import OutsideAdversary, Seat, seat_for
 from .snapshot import Snapshots
 
 
-def _position(seating: Seating) -> Snapshots:
+def position(seating: Seating) -> Snapshots:
     """All that the learner holds or sees once it has weighed."""
     seat = seating.learners[-1]  # the one that the adversary is shown
     fields = (seat.record[name] for name in FIELDS if name not in ("advice", "announcement"))
@@ -53,7 +53,7 @@ class WhatIf:
         twin, asker, (predict, update) = self._twin
         coins = asking.copies[lane].rng.spawn(1)[0]
         twin.learner.key.values[0] = coins.integers(2**53)
-        _position(twin).load(_position(self.real).save(slice(lane, lane + 1)), coins=coins)
+        position(twin).load(position(self.real).save(slice(lane, lane + 1)), coins=coins)
         if isinstance(generator := twin.learner.slots.get("rng"), ArraySlot):
             generator.typed[0, :2] = coins.integers(2**63, size=2)
         in_advice = twin.truth.game.name == "advice"

@@ -14,13 +14,13 @@ from ..engine.seats import as_written
 from ..errors import CannotPlay
 from ..inspection.profile import Coins, with_coins
 from ..roster.registry import roster
-from .attack.planning import candidates
+from .attack.planning import finalists
 from .attack.target import Target
 from .witness import Origin, Replay, Witness
 
 _NOISY_REPEATS = 16  # which cut the noise in a mean to a quarter
 _SAMPLED_ROUNDS, _MOST_REPEATS = 20_000, 200  # a short game affords more repeats for its mean
-_USUAL_MATCHES = 500  # that attack and the pool play here, for the progress report
+_SECONDS_A_BUDGET = 10  # what a default attack takes against plain Python, at the default size
 
 
 def worst_of_attack_and_pool(
@@ -32,19 +32,11 @@ def worst_of_attack_and_pool(
     seconds: float,
     report: Callable[[float], object],
 ) -> Witness:
-    """The most regret that `attack`, with its own budget and a larger one, or the pool forces."""
-    played = 0
-
-    def note(rounds: int) -> None:
-        nonlocal played
-        played += rounds
-        report(min(played / (_USUAL_MATCHES * game.horizon), 0.99))
-
-    opponents: list[tuple[str, Adversary]] = []
-    for budget in dict.fromkeys([1.0, max(seconds / 10, 1.0)]):
-        target = Target(with_coins(learner, Coins.OTHER), game, note, budget, grid, signed)
-        opponents += [("attack", plan.strategy.adversary()) for plan in candidates(target)]
-    noisy = target.is_noisy
+    """The most regret that `attack`, with at least its own budget, or the pool forces."""
+    stand_in, budget = with_coins(learner, Coins.OTHER), max(seconds / _SECONDS_A_BUDGET, 1.0)
+    target = Target(stand_in, game, report, budget, grid, signed)
+    opponents = [("attack", it.plan.strategy.adversary()) for it in finalists(target)]
+    noisy, note = target.is_noisy, target.count
     pool = {name: it() for name, it in roster(Adversary).items() if is_built_in(it)}
     ranges = ["binary"]
     if grid is None:
@@ -58,7 +50,7 @@ def worst_of_attack_and_pool(
         return np.concatenate([it.regret for it in blocks])
 
     # The choice is made on other coins than the learner's own, and on others than the mean's.
-    stand_in, count = with_coins(learner, Coins.OTHER), _NOISY_REPEATS if noisy else 1
+    count = _NOISY_REPEATS if noisy else 1
     choosing = range(count, 2 * count) if noisy else range(1)
     regrets = {}
     for index, (_, adversary) in enumerate(opponents):

@@ -14,6 +14,10 @@ def _rounds(count: float) -> str:
     return "rounds" if count > 1 else "round"
 
 
+def counted(rounds: float) -> str:
+    return f"{rounds:.0f} {_rounds(rounds)}"
+
+
 def _experts(numbers: NDArray[np.integer]) -> str:
     if len(numbers) > _MOST_LISTED:
         return f"{len(numbers)} experts"
@@ -21,8 +25,12 @@ def _experts(numbers: NDArray[np.integer]) -> str:
     return f"experts {', '.join(some)} and {last}" if some else f"expert {last}"
 
 
-def _round_in_words(losses: Floats) -> str:
+def round_in_words(losses: Floats) -> str:
     low, high = losses.min(), losses.max()
+    if 0 < low < high and np.isin(losses, (low, high)).all():
+        fewer, more = sorted((low, high), key=lambda level: np.sum(losses == level))
+        who = _experts(np.flatnonzero(losses == fewer))
+        return f"the loss is {fewer:.4g} for {who} and {more:.4g} for the rest"
     if not np.isin(losses, (0, high)).all():
         listed = np.array2string(losses, separator=", ", threshold=_MOST_LISTED)
         return f"the losses are {listed.replace('nan', 'asleep')}"
@@ -41,7 +49,7 @@ def in_words(losses: Floats) -> str:
     runs = np.column_stack([losses[starts], np.diff(starts, append=len(losses))])
 
     def run_in_words(run: Floats) -> str:
-        return f"{run[-1]:.0f} {_rounds(run[-1])} in which {_round_in_words(run[:-1])}"
+        return f"{counted(run[-1])} in which {round_in_words(run[:-1])}"
 
     clauses: list[str] = []
     while len(runs) and len(clauses) < _MOST_CLAUSES:

@@ -31,7 +31,13 @@ LAYERS_WITHIN = {
         {"entry", "program"},
         {"from_numpy"},
     ],
-    "search": [{"script", "witness", "words"}, {"exact"}, {"attack"}, {"pool"}, {"worst_case"}],
+    "search": [
+        {"script", "witness", "words", "bounds"},
+        {"exact"},
+        {"attack"},
+        {"pool"},
+        {"worst_case"},
+    ],
     "tournament": [
         {"rules_version", "study", "tally"},
         {"running"},

@@ -7,7 +7,7 @@ clock, so that the same call always gives the same answer.
 from dataclasses import dataclass, replace
 
 from ...core.players import Player
-from .kinds import has_kernels, is_compiled
+from .kinds import is_compiled
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,7 @@ class Cost:
 
 
 KERNELS = Cost()
-# Plain methods, compiled or not, get a small budget of rounds, which few candidates must share.
-TRANSLATED = Cost(candidates=8)
+# Plain methods get a small budget of rounds, which few candidates must share.
 PLAIN = Cost(call_seconds=1e-5, lane_seconds=5e-5, candidates=8)
 # A small network takes about as long for 256 rows as for one, and works in float32.
 BATCHED = replace(
@@ -41,6 +40,4 @@ def cost_of(player: Player) -> Cost:
         if is_compiled(player):  # kernels need no Python, whatever the class declares
             return replace(BATCHED, call_seconds=0.0, lane_seconds=0.0)
         return BATCHED
-    if has_kernels(player):
-        return KERNELS
-    return TRANSLATED if is_compiled(player) else PLAIN
+    return KERNELS if is_compiled(player) else PLAIN

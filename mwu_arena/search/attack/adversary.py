@@ -34,7 +34,7 @@ class Attack(Adversary):
         raise CannotPlay("it searches against a learner that it can copy; use play or run")
 
     def plan_against(
-        self, learner: Learner, game: Game, on_progress: Callable[[int], None]
+        self, learner: Learner, game: Game, on_progress: Callable[[float], object]
     ) -> Plan:
         from .planning import plan_attack  # the registry loads this module at every start
 

@@ -13,5 +13,5 @@ from .target import Target
 def worst_cycles(target: Target) -> Iterator[Plan]:
     game = target.game
     if target.most_regret > allowance(game) and game.tells_all and not target.is_noisy:
-        for cycle in cycles_to_play(target.learner, game, target.budget, target.on_progress):
+        for cycle in cycles_to_play(target.learner, game, target.budget, target.count):
             yield Plan(InRounds.of(cycle), cycle_in_words(cycle))

@@ -20,7 +20,7 @@ _SECONDS = 1.0  # estimated from the work, not measured; what the other methods 
 
 def worst_sequences(attacked: Target) -> Iterator[Plan]:
     """Those of 0/1 losses. In `advice` there are no others, so each plan has a limit."""
-    learner, game, on_progress = attacked.learner, attacked.game, attacked.on_progress
+    learner, game, on_progress = attacked.learner, attacked.game, attacked.count
     seconds, slack = attacked.budget * _SECONDS, allowance(game)
     shows_coins = game.sight == "draw" and (learner.uses_coins or not learner.is_one_hot(game))
     if game.horizon * ROUND_SECONDS > seconds or shows_coins:

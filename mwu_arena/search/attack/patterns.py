@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from itertools import islice, product
 
 from ...core.plan import Plan
-from ...engine.seats import has_kernels
+from ...engine.seats import has_kernels, is_compiled
 from ...inspection.profile import CoinsSeen
 from .evaluator import Aim, StrategyEvaluator
 from .segments import (
@@ -28,39 +28,52 @@ from .segments import (
     LossPattern,
     Segment,
     Segments,
-    in_words,
 )
 from .strategies import InSegments
 from .target import Target
+from .words import in_words
 
-# The work of a default budget: about two seconds in Python, and a tenth of one in kernels,
-_PLAIN_ROUNDS, _COMPILED_LOSSES = 2e5, 2e7
-# but no less than the patterns and some pairs take, and no more than still finds anything.
-_FEWEST_MATCHES, _MOST_MATCHES = 120, 1500
+Ranked = dict[Aim, list[Segments]]
+
 _SIZES = (1 / 2, 1 / 4, 3 / 4, 7 / 16, 1 / 16)  # sums of sixteenths are exact, so ties stay ties
+_COMPILED_BONUS = (
+    2  # times the work, for plain methods that were compiled; nothing is known of them
+)
+_FIRST_MARK = -3  # an eighth of the default work hardly covers the single patterns
+_MOST_FRUITLESS = 40  # generations in a row
+_JUDGED = (Aim.VERDICT, Aim.REGRET)
 _PAIRS_SHARE = 0.6  # of the budget, spent by the end of the pairs
 # The share of the regret that these must add to be used, so that a witness stays readable.
 _FINE_LOSSES, _EXTRA_PHASE = 0.01, 0.002
 
 
-def patterns(target: Target, coins_seen: bool = False) -> Iterator[Plan]:
-    """The best strategy for the verdict, and that for regret."""
-    learner, game = target.learner, target.game
-    evaluator = StrategyEvaluator(learner, game, target.losses, target.on_progress, coins_seen)
-    work = _COMPILED_LOSSES / (game.experts + 2) if has_kernels(learner) else _PLAIN_ROUNDS
-    matches = min(max(work / game.horizon, _FEWEST_MATCHES), _MOST_MATCHES)
-    rounds = target.budget * matches * game.horizon / len(evaluator.arena.round.learners)
+def patterns(target: Target) -> Iterator[Plan]:
+    yield from searched(target, PatternSearch, 1.0)
+    if target.is_noisy:  # the best may have been lucky, and a probe needs no luck
+        yield _plan((Segment(0, LossPattern(PROBE, 0, target.game.experts - 1)),), target)
+
+
+def searched(
+    target: Target, search: type["PatternSearch"], share: float, coins_seen: bool = False
+) -> list[Plan]:
+    """The best strategies that a search finds with a share of a method's work."""
+    evaluator = StrategyEvaluator(target, coins_seen or target.is_noisy)
+    rounds = share * target.default_rounds / len(evaluator.arena.round.learners)
+    if not target.has_cheap_lanes:
+        rounds /= math.sqrt(evaluator.repeats)  # the time for the repeats is half made up for
+    is_compiled_python = is_compiled(target.learner) and not has_kernels(target.learner)
+    budget = target.budget * (_COMPILED_BONUS if is_compiled_python else 1)
     try:
-        best = PatternSearch(evaluator, target.grid).run(rounds)
+        found = search(evaluator, target.grid).run(rounds, budget)
     except CoinsSeen:
-        yield from patterns(target, coins_seen=True)
-        return
-    target.is_noisy, target.most_regret = evaluator.is_noisy, evaluator.best[Aim.REGRET]
-    chosen = [best[Aim.VERDICT], best[Aim.REGRET]]
-    if evaluator.is_noisy:  # the best may have been lucky, and a probe needs no luck
-        chosen.append((Segment(0, LossPattern(PROBE, 0, game.experts - 1)),))
-    for segments in dict.fromkeys(chosen):
-        yield Plan(InSegments(segments, target.losses), in_words(segments, game.horizon))
+        return searched(target, search, share, coins_seen=True)
+    target.is_noisy = evaluator.is_noisy
+    target.most_regret = max(target.most_regret, evaluator.best[Aim.REGRET])
+    return [_plan(it, target) for it in dict.fromkeys(found)]
+
+
+def _plan(segments: Segments, target: Target) -> Plan:
+    return Plan(InSegments(segments, target.losses), in_words(segments, target.game))
 
 
 class PatternSearch:
@@ -111,22 +124,48 @@ class PatternSearch:
             ),
         ]
 
-    def run(self, budget: float) -> dict[Aim, Segments]:
-        """The best strategy for each aim, after about so many rounds of play."""
-        evaluator, lanes = self.evaluator, self.evaluator.generation
-        evaluator.run([(it,) for it in (*self.openings, *self.endings[1:4])], to_the_end=True)
-        evaluator.run([*((it,) for it in self.patterns), *self._fractional()])
-        pairs = self._pairs()
-        while evaluator.work < _PAIRS_SHARE * budget and (batch := list(islice(pairs, 6 * lanes))):
-            evaluator.run(batch)
-        parents = self._ranked(evaluator.results)
-        # Changes that were tried before cost no work, so a tiny game ends by their number.
-        for _ in range(int(20 * budget / self.rounds / lanes)):
-            if evaluator.work >= budget or evaluator.best[Aim.REGRET] >= self.rounds - 1:
+    def run(self, default: float, budget: float) -> list[Segments]:
+        """The best strategies after a multiple of the `default` number of rounds.
+
+        The course of the search does not depend on the budget. It only notes its best each time
+        that the work has doubled, so a larger budget has all that a smaller one has.
+        """
+        evaluator, noted = self.evaluator, []
+        marks = [default * 2.0**it for it in range(_FIRST_MARK, math.floor(math.log2(budget)) + 1)]
+        for ranked, is_over in self._course(default):
+            if is_over or not marks or evaluator.work >= marks[0]:
+                noted += [(ranked[aim][0], aim) for aim in _JUDGED]
+                marks = [it for it in marks if it > evaluator.work]
+            if is_over or not marks:
                 break
+        if not evaluator.is_noisy:  # the scores are then true, and need no judge
+            scores = {it: evaluator.results[it].scores for it, _ in noted}
+            noted = [(max(scores, key=lambda it: scores[it][aim]), aim) for aim in _JUDGED]
+        return [self._ended(strategy, aim) for strategy, aim in noted]
+
+    def _course(self, default: float) -> Iterator[tuple[Ranked, bool]]:
+        """The best strategies after each generation, and whether nothing is left to find."""
+        evaluator, lanes = self.evaluator, self.evaluator.generation
+        parents = self._ranked([])
+        for generation in self.first_generations(default):
+            evaluator.run(generation)
+            yield (parents := self._ranked(evaluator.results)), False
+        fruitless = 0  # changes that were tried before cost no work, so a tiny game ends by those
+        while evaluator.best[Aim.REGRET] < self.rounds - 1 and fruitless < _MOST_FRUITLESS:
+            before = evaluator.work
             evaluator.run(children := [self._changed(self._parent(parents)) for _ in range(lanes)])
             parents = self._ranked([*(it for aim in Aim for it in parents[aim]), *children])
-        return {aim: self._ended(parents[aim][0], aim) for aim in Aim}
+            fruitless = 0 if evaluator.work - before > lanes * self.rounds / 20 else fruitless + 1
+            yield parents, False
+        yield parents, True
+
+    def first_generations(self, default: float) -> Iterator[list[Segments]]:
+        evaluator = self.evaluator
+        evaluator.run([(it,) for it in (*self.openings, *self.endings[1:4])], to_the_end=True)
+        yield [*((it,) for it in self.patterns), *self._fractional()]
+        pairs, size = self._pairs(), 6 * evaluator.generation
+        while evaluator.work < _PAIRS_SHARE * default and (batch := list(islice(pairs, size))):
+            yield batch
 
     def _fractional(self) -> Iterator[Segments]:
         """A round that breaks all ties, before a pattern; and patterns with smaller losses."""
@@ -143,7 +182,7 @@ class PatternSearch:
             if ending != opening:
                 yield opening, ending._replace(start=cut)
 
-    def _ranked(self, strategies: Collection[Segments]) -> dict[Aim, list[Segments]]:
+    def _ranked(self, strategies: Collection[Segments]) -> Ranked:
         """For each aim, the best few with distinct scores."""
         ranked = {}
         for aim in Aim:
@@ -160,7 +199,7 @@ class PatternSearch:
     def _is_fine(self, move: LossPattern) -> bool:
         return move.size not in (1, 1 / 2) or (move.kind == RAMP and (self.n, move.size) != (2, 1))
 
-    def _parent(self, ranked: dict[Aim, list[Segments]]) -> Segments:
+    def _parent(self, ranked: Ranked) -> Segments:
         best = ranked[
             self.coins.choice([Aim.VERDICT, Aim.VERDICT, Aim.REGRET, Aim.REGRET, Aim.EXCESS])
         ]
@@ -190,9 +229,9 @@ class PatternSearch:
             down = max(down, 1) if phase.down else 0
             phases[index] = phase._replace(up=max(up, 1), down=down if both else phase.down)
         elif way < 0.5 and phase.down:
-            phases[index] = phase._replace(other=self._changed_move(phase.other))
+            phases[index] = phase._replace(other=self.changed_move(phase.other))
         elif way < 0.55:
-            phases[index] = phase._replace(move=self._changed_move(phase.move))
+            phases[index] = phase._replace(move=self.changed_move(phase.move))
         elif way < 0.6:
             phases[index] = coins.choice(self.patterns)._replace(start=phase.start)
         elif way < 0.65 and index:  # this phase and the one before, by turns
@@ -219,7 +258,7 @@ class PatternSearch:
         coins, rounds = self.coins, self.rounds
         new, way = coins.choice(self.patterns), coins.random()
         if coins.random() < 0.5:
-            move = self._changed_move(coins.choice([phase.move, new.move]))
+            move = self.changed_move(coins.choice([phase.move, new.move]))
             new = Segment(0, move) if way < 0.8 else phase._replace(other=move, down=phase.up)
         if way < 0.3:
             return [new._replace(start=rounds - self._length(min(8 * self.root, rounds)))]
@@ -228,7 +267,7 @@ class PatternSearch:
             return [new._replace(start=phase.start), later]
         return [new._replace(start=coins.randrange(rounds))]
 
-    def _changed_move(self, move: LossPattern) -> LossPattern:
+    def changed_move(self, move: LossPattern) -> LossPattern:
         coins, n = self.coins, self.n
         expert = coins.choice([0, n - 1, coins.randrange(n)])
         choices = [move._replace(inverted=not move.inverted), LossPattern(EXPERT, expert)]

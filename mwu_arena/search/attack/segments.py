@@ -26,7 +26,7 @@ from ...kernels import (
 
 # Who is right in a round. The first six kinds pick one expert, and the rest pick a set.
 EXPERT, ROTATION, DUEL, PROBE, LIGHTEST, HEAVIEST = range(6)
-CLASS, FIRST, LIGHT, LEADERS, BALANCED, COINS, RAMP = range(6, 13)
+CLASS, FIRST, LIGHT, LEADERS, BALANCED, COINS, RAMP, PAIR = range(6, 14)
 MOST_PHASES = 6
 
 
@@ -39,6 +39,7 @@ class LossPattern(NamedTuple):
     inverted: bool = False  # the picked experts lose, and the others are right
     contrarian: bool = False  # whichever of the two camps the learner favours loses
     size: float = 1.0  # of a loss
+    outcome: int = -1  # in `advice`; a coin decides unless it is 0 or 1
 
 
 NOBODY_LOSES = LossPattern(CLASS)
@@ -135,6 +136,9 @@ def _mark_losers(self: Any, game: View, weights: Column, lost: Column) -> None:
             entry = where(kind == LIGHT, weights[i] >= heavy, lost[i])
             entry = where(kind == LEADERS, game.totals[i] > game.best, entry)
             lost[i] = where(kind == BALANCED, lighter_camp, where(kind == RAMP, i / n, entry))
+    if anywhere(kind == PAIR):
+        for i in range(n):
+            lost[i] = where(kind == PAIR, (a != i) & (b != i), lost[i])
     if anywhere(kind == COINS):
         for i in range(n):
             lost[i] = where(kind == COINS, coin(1.0, game.round, i) < 0.5, lost[i])
@@ -164,7 +168,7 @@ class Phased(Adversary):
     @simd
     def advise(self, game: View, advice: Column) -> None:
         _mark_losers(self, game, game.weights, advice)
-        self.truth = coin(0.0, game.round, 0) < 0.5
+        self.truth = where(self.move[6] < 0.0, coin(0.0, game.round, 0) < 0.5, self.move[6])
         for i in range(game.experts):
             advice[i] = abs(self.truth - advice[i])
 
@@ -182,42 +186,3 @@ class Phased(Adversary):
         for i in range(game.experts):
             size = self.move[5] * where(swapped, 1.0 - losses[i], losses[i])
             losses[i] = self.lowest + (1 - self.lowest) * size
-
-
-def _move_in_words(move: LossPattern) -> str:
-    kind, a, b = move[:3]
-    if kind == CLASS and b == 1:
-        return "everybody loses" if move.inverted else "nobody loses"
-    if kind == RAMP:
-        return "the losses fall with the index" if move.inverted else "expert i loses i/n"
-    picked = {
-        EXPERT: f"expert {a}",
-        ROTATION: f"each of the first {b} experts in turn",
-        DUEL: f"the lighter of experts {a} and {b}",
-        PROBE: f"whichever of experts {a} and {b} the past draws seem to avoid",
-        LIGHTEST: "the lightest expert",
-        HEAVIEST: "the heaviest expert",
-        CLASS: f"every expert numbered {a} modulo {b}",
-        FIRST: f"every expert below {a}",
-        LIGHT: "every expert under half the top weight",
-        LEADERS: "every leader",
-        BALANCED: "one half of the weight",
-        COINS: "a random half of the experts",
-    }[kind]
-    words = f"only {picked} {'loses' if move.inverted else 'is right'}"
-    if move.contrarian:
-        words = f"{picked} opposes the rest and the side that the learner favours loses"
-    return words if move.size == 1 else f"{words}, with losses of {move.size:g}"
-
-
-def in_words(strategy: Segments, rounds: int) -> str:
-    parts = []
-    for phase, end in zip(strategy, [*(it.start for it in strategy[1:]), rounds], strict=True):
-        words = _move_in_words(phase.move)
-        if phase.down:
-            other = _move_in_words(phase.other)
-            words = f"by turns {words} (for {phase.up}) and {other} (for {phase.down})"
-        elif phase.move.kind == ROTATION:
-            words += f" (for {phase.up} each)"
-        parts.append(f"{end - phase.start} round{'s' * (end - phase.start > 1)} in which {words}")
-    return ", then ".join(parts)

@@ -6,15 +6,22 @@ from dataclasses import dataclass
 from ...core.game import Game
 from ...core.plan import Plan
 from ...core.players import Learner
+from ...engine.seats import cost_of, is_compiled
 
-OnProgress = Callable[[int], None]
+# The default work for a method: about two seconds in Python, and a tenth of one in kernels,
+_PLAIN_ROUNDS, _COMPILED_LOSSES = 2e5, 2e7
+# but no less than the patterns and some pairs take, and no more than still finds anything.
+_FEWEST_MATCHES, _MOST_MATCHES = 120, 1500
+_WIDEST = 10**4  # with more experts a match is slow however short it is, so fewer are played
+_USUAL_METHODS = 3  # the work of a whole attack, in that of one method, for the progress report
 
 
 @dataclass
 class Target:
     learner: Learner
     game: Game
-    on_progress: OnProgress
+    on_progress: Callable[[float], object]
+    """It hears of the share of the work that is done, and may raise."""
     budget: float
     """A multiple of the default work."""
     grid: int | None
@@ -25,10 +32,31 @@ class Target:
     is_noisy: bool = False
     """Whether coins blur what a strategy is worth. The first method finds out."""
     most_regret: float = 0.0
+    played: float = 0.0
 
     @property
     def losses(self) -> str:
         return "signed" if self.signed else "binary" if self.grid == 1 else "unit"
 
+    @property
+    def default_rounds(self) -> float:
+        """How many rounds a method may play on the default budget."""
+        n, rounds = self.game.experts, self.game.horizon
+        work = _COMPILED_LOSSES / (n + 2) if is_compiled(self.learner) else _PLAIN_ROUNDS
+        matches = min(max(work / rounds, _FEWEST_MATCHES), _MOST_MATCHES)
+        return matches * rounds * min(_WIDEST / n, 1.0)
+
+    @property
+    def has_cheap_lanes(self) -> bool:
+        """Whether many matches side by side cost little more than one."""
+        return is_compiled(self.learner) or cost_of(self.learner).shares_calls
+
+    def count(self, rounds: float) -> None:
+        """Note some rounds of play. The end is not known, so the share only nears 1."""
+        self.played += rounds
+        expected = _USUAL_METHODS * self.budget * self.default_rounds
+        self.on_progress(self.played / (self.played + expected / 2))
+
 
 Method = Callable[[Target], Iterable[Plan]]
+"""It proposes plans. With more budget it must propose them all again, or better ones."""

@@ -24,7 +24,7 @@ from .moves import Moves
 Score = Callable[[int, Floats, Floats], Floats]
 
 ROUND_SECONDS = 3e-4  # what a round costs however few its states
-_EDGE_SECONDS = 1.5e-9  # an addition and a comparison in `_relax`
+_EDGE_SECONDS = 1.5e-9  # an addition and a comparison in `relax`
 _EDGE_BYTES = 24  # a target and a gain, twice over while their arrays are extended
 _ROUNDING = 1e-13  # a longer path must gain more than this, so that the shortest wins a tie
 
@@ -65,7 +65,7 @@ class Goal:
 
 
 @compiled
-def _relax(
+def relax(
     values: Floats, targets: Edges, gains: Floats, weight: float, count: int
 ) -> tuple[Floats, Edges]:
     """The states' values a round later, and the edge by which each gets its value."""
@@ -121,7 +121,7 @@ class LongestPath:
                     break
                 raise
             weight = goal.survival ** (played + 1)
-            values, edges = _relax(values, graph.targets, graph.gains, weight, graph.count)
+            values, edges = relax(values, graph.targets, graph.gains, weight, graph.count)
             if self.width and len(values) > self.width and played + 1 < goal.rounds:
                 kept = self._most_promising(frontier, values, goal.rounds - played - 1)
                 pruned = True

@@ -7,7 +7,7 @@ from typing import Any
 from ...core.evidence import Doubt
 from ...core.game import Game
 from ...core.ladder import LADDER, allowance, is_too_short
-from .proofs import Limit
+from ...search.bounds import Limit
 from .summary import Match
 
 

@@ -18,8 +18,9 @@ from ...errors import InputError
 from ...inspection.generators import global_generator, library_of
 from ...inspection.source_files import is_users_file, users_modules
 from ..tally import Tally
+from .progress import OnProgress
 from .repeatable import count_repeatably
-from .units import Failure, OnProgress, Unit
+from .units import Failure, Unit
 
 # A player that was unpickled before has its kernels compiled already.
 _unpickled = lru_cache(maxsize=32)(pickle.loads)
@@ -36,10 +37,10 @@ class PickledUnit(NamedTuple):
     plan: Plan | None
     measures: tuple[Comparator, ...]
 
-    def play(self, on_progress: OnProgress) -> Tally | Failure:
+    def play(self, on_progress: OnProgress, time_limit: float | None) -> Tally | Failure:
         players = _unpickled(self.learner), _unpickled(self.adversary)
         unit = Unit(self.game, *players, self.seed, self.repeats, self.plan, self.measures)
-        return unit.play(on_progress, count_repeatably if unit.plug_ins else None)
+        return unit.play(on_progress, time_limit, count_repeatably if unit.plug_ins else None)
 
 
 def _is_shipped(module: str) -> bool:

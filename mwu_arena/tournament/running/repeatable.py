@@ -18,7 +18,8 @@ from ...engine.seats import cost_of
 from ...errors import PlayerError
 from ...inspection.describing import described
 from ..tally import Tally, checkpoints, count
-from .units import OnProgress, Unit
+from .progress import OnProgress
+from .units import Unit
 
 _OPENING = 32  # rounds, at least
 

@@ -1,7 +1,7 @@
 """A process for plug-ins, so that one that exits, crashes or hangs fails only its own matches.
 
 It is no defence against hostile code. The two sides exchange pickles over the child's standard
-input and output: units go in; counts of rounds played, and then a result, come out.
+input and output: units go in; reports of progress, and then a result, come out.
 """
 
 import os
@@ -13,11 +13,13 @@ import threading
 import time
 import traceback
 from contextlib import suppress
+from functools import partial
 from typing import IO, Any
 
 from ..tally import Tally
 from .pickling import PickledUnit
-from .units import Failure, OnProgress
+from .progress import OnProgress, Searched, out_of_time
+from .units import Failure
 
 _SET_UP_SECONDS = 30  # allowed on top of the time limit, for imports and compiling
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
@@ -59,8 +61,9 @@ class Sandbox:
         if self._process is None:
             self._start()
         with suppress(BrokenPipeError):  # its death shows in the inbox
-            _send(self._process.stdin, pickled)
+            _send(self._process.stdin, (pickled, limit))
         since, played, repeats = time.monotonic() + _SET_UP_SECONDS, 0, -1
+        searching = False
         while True:
             try:
                 message = self._inbox.get(timeout=0.1)
@@ -69,14 +72,17 @@ class Sandbox:
             else:
                 if message is None:
                     return Failure("failed", f"its process ended with status {self.close()}")
-                if not isinstance(message, int):
+                if searching := isinstance(message, Searched):  # which keeps its own time
+                    since = time.monotonic() + _SET_UP_SECONDS
+                elif not isinstance(message, int):
                     return message  # type: ignore[no-any-return]
-                played += message
-                if played // rounds > repeats:
+                elif (played := played + message) // rounds > repeats:
                     since, repeats = time.monotonic(), played // rounds
             on_progress(message)
             if limit is not None and time.monotonic() - since > limit:
                 self.close()
+                if searching:
+                    return Failure("failed", out_of_time(limit))
                 return Failure("failed", f"a repeat passed the time limit of {limit:g} s")
 
     def _start(self) -> None:
@@ -117,8 +123,9 @@ def serve() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     while (request := inbox.get()) is not None:
+        pickled, limit = request
         try:
-            result = request.play(lambda rounds: _send(replies, rounds))
+            result = pickled.play(partial(_send, replies), limit)
         except Exception as error:
             result = Failure(
                 "failed", f"a worker could not run it: {error!r}", traceback.format_exc()

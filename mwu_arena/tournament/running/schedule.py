@@ -12,9 +12,12 @@ from ...core.comparators import comparators
 from ...errors import CannotPlay, InputError
 from ..study import Entrants, Pairing, Study
 from ..tally import Tally
+from .progress import Report, Searched
 from .units import Failure, Unit
 
 Progress = Callable[[float, float], None]
+_SEARCH_MATCHES = 200  # about what a search takes as long as
+_NEARLY = 0.99
 
 
 @dataclass
@@ -30,10 +33,24 @@ class MatchProgress:
 class _Task:
     pairing: Pairing
     repeats: range
+    search: int = 0  # what the search before it counts for, in rounds
+    searched: float = 0.0  # the share of that
     played: int = 0  # rounds, over all its repeats
 
-    def on_progress(self, rounds: int) -> None:
-        self.played = min(self.played + rounds, self.pairing.rounds * len(self.repeats))
+    @property
+    def work(self) -> int:
+        return self.search + self.pairing.rounds * len(self.repeats)
+
+    @property
+    def done(self) -> float:
+        """It stays short of its work until it has ended, since it may still check its play."""
+        return min(self.searched * self.search + self.played, _NEARLY * self.work)
+
+    def on_progress(self, report: Report) -> None:
+        if isinstance(report, Searched):
+            self.searched = max(self.searched, report.share)
+        else:
+            self.played += report
 
 
 def whole_units(study: Study, entrants: Entrants) -> dict[Pairing, Unit | Failure]:
@@ -107,18 +124,21 @@ class Schedule:
         """Play, and name a match each time that one of its units has ended and is stored."""
         gaps = ((it, gap) for it in self.units for gap in self.matches[it].missing)
         total = sum(pairing.rounds * len(gap) for pairing, gap in gaps)
+        total += sum(_SEARCH_MATCHES * it.rounds for it in self.waiting if self.matches[it].missing)
         try:
             while True:
                 room = max(2 * self.workers.count - len(self.running), 0)
                 for task in islice(self._next_tasks(), room):
                     unit = replace(self._unit(task.pairing), repeats=task.repeats)
+                    if task.pairing in self.waiting:
+                        task.search = _SEARCH_MATCHES * task.pairing.rounds
                     self.running[self.workers.submit(unit, task.on_progress)] = task
                 if not self.running:
                     return
                 wait(self.running, timeout=0.1, return_when=FIRST_COMPLETED)
                 yield from self._gather()
                 if progress:
-                    progress(self.finished + sum(it.played for it in self.running.values()), total)
+                    progress(self.finished + sum(it.done for it in self.running.values()), total)
         except KeyboardInterrupt:
             self._gather()
             raise
@@ -129,7 +149,7 @@ class Schedule:
             task = self.running.pop(future)
             ended.append(task.pairing)
             match, result = self.matches[task.pairing], self.workers.result(future)
-            self.finished += task.pairing.rounds * len(task.repeats)
+            self.finished += task.work
             if isinstance(result, Tally):
                 match.tally += result
             else:

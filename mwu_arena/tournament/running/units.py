@@ -16,8 +16,8 @@ from ...engine.figures import RepeatFigures
 from ...engine.seats import cost_of, is_compiled
 from ...errors import CannotPlay, InputError, PlayerError
 from ..tally import Tally, checkpoints, count
+from .progress import OnProgress, OutOfTime, SearchClock
 
-OnProgress = Callable[[int], None]
 _UNIT_SECONDS = 0.5  # about the most that a crash should lose
 
 
@@ -68,19 +68,25 @@ class Unit:
         )
 
     def play(
-        self, on_progress: OnProgress, tally: Callable[["Unit", OnProgress], Tally] | None = None
+        self,
+        on_progress: OnProgress,
+        time_limit: float | None = None,
+        tally: Callable[["Unit", OnProgress], Tally] | None = None,
     ) -> Tally | Failure:
-        """Make the adversary's plan if need be, and then count the repeats, perhaps by `tally`."""
+        """Make the adversary's plan if need be, and then count the repeats, perhaps by `tally`.
+
+        The `time_limit` is for the plan.
+        """
         try:
-            made = (
-                None
-                if self.plan
-                else self.adversary.plan_against(self.learner, self.game, on_progress)
-            )
+            clock, made = SearchClock(on_progress, time_limit), None
+            if self.plan is None:
+                made = self.adversary.plan_against(self.learner, self.game, clock)
             plan = self.plan or made
             unit = replace(self, adversary=plan.strategy.adversary()) if plan else self
             counted = tally(unit, on_progress) if tally else count(unit.blocks(on_progress))
             return replace(counted, plan=made)
+        except OutOfTime as error:
+            return Failure("failed", str(error))
         except CannotPlay as error:
             return Failure("skipped", str(error))
         except InputError as error:

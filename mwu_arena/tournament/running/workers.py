@@ -11,8 +11,9 @@ from ...errors import InputError, missing_extra
 from ..rules_version import RULES_VERSION
 from ..tally import Tally
 from .pickling import Packer, PickledUnit
+from .progress import OnProgress, Report
 from .sandbox import Sandbox
-from .units import Failure, OnProgress, Unit
+from .units import Failure, Unit
 
 PATIENCE = 20  # seconds that a cluster may go without workers, or without answering
 _local = threading.local()  # each worker thread has a sandbox of its own
@@ -41,13 +42,13 @@ class Threads:
         self._sandboxes.append(_sandbox())
 
     def submit(self, unit: Unit, on_progress: OnProgress) -> "Future[Tally | Failure]":
-        def note_or_stop(rounds: int) -> None:
+        def note_or_stop(report: Report) -> None:
             if self._stopping:
                 raise _Stopped
-            on_progress(rounds)
+            on_progress(report)
 
         if not unit.plug_ins:
-            return self._pool.submit(unit.play, note_or_stop)
+            return self._pool.submit(unit.play, note_or_stop, self._time_limit)
         work = (self._packer.pack(unit), self._time_limit, note_or_stop)
         return self._pool.submit(lambda: _sandbox().play(*work))
 
@@ -67,7 +68,7 @@ def _on_cluster(
     if rules != RULES_VERSION:
         return Failure("failed", "a worker has another version of mwu_arena; install the same one")
     if ours:
-        return pickled.play(lambda rounds: None)
+        return pickled.play(lambda report: None, time_limit)
     return _sandbox().play(pickled, time_limit, lambda rounds: None)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from ...core.evidence import Proof
 from ...core.plan import Plan, SearchedLimit, Strategy
+from ...search.attack.schedules import Schedule, TeamMove
 from ...search.attack.segments import decoded
 from ...search.attack.strategies import BySpec, InRounds, InSegments
 from ..tally import BoundedSum, Sum, Tally
@@ -81,6 +82,16 @@ def _plan_from_json(stored: dict[str, Any]) -> Plan:
     strategy: Strategy
     if "phases" in stored:
         strategy = InSegments(decoded(stored["phases"]), stored["losses"])
+    elif "order" in stored:
+        strategy = Schedule(
+            sizes=tuple(stored["sizes"]),
+            moves=tuple(TeamMove(tuple(losses), outcome) for losses, outcome in stored["moves"]),
+            order=tuple(stored["order"]),
+            losses=stored["losses"],
+            stride=stored["stride"],
+            loop=stored["loop"],
+            endings=tuple((start, move) for start, move in stored["endings"]),
+        )
     elif "posted" in stored:
         strategy = InRounds(stored["posted"], stored.get("outcomes"), stored["cycle"])
     else:

@@ -1,7 +1,5 @@
 """Earlier formats let some adversaries know a learner's coins. Such matches are kept apart."""
 
-import json
-import sqlite3
 from typing import Any
 
 from ....compiled.bytecode import mentions, users_code
@@ -50,17 +48,3 @@ def _named_coins_for_format_2(player: Player) -> bool:
     generators = any(is_generator(getattr(it, "__self__", it)) for it in named)
     names = {"rng", "random", "default_rng", "secrets", "rand", "randn", "multinomial"}
     return bool(player.uses_coins) or generators or mentions(named, names)
-
-
-def set_aside(db: sqlite3.Connection, learner: str, stored: str) -> None:
-    """Keep a learner's matches from an earlier format under another label, apart from new ones."""
-    how = "seen" if stored.startswith(FORMAT_1_PREFIX) else "known"
-    names = f"{learner} (coins {how})", learner
-    db.execute("UPDATE players SET label = ? WHERE role = 'learner' AND label = ?", names)
-    for table in ("units", "troubles"):
-        db.execute(f"UPDATE {table} SET learner = ? WHERE learner = ?", names)
-    for number, text in db.execute("SELECT number, json FROM studies").fetchall():
-        study = json.loads(text)
-        study["learners"] = [names[0] if it == learner else it for it in study["learners"]]
-        row = json.dumps(study, sort_keys=True), number
-        db.execute("UPDATE studies SET json = ? WHERE number = ?", row)

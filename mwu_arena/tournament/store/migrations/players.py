@@ -1,19 +1,21 @@
 """Recognises the players that earlier formats stored, and has them play as they did then."""
 
 import hashlib
+import json
 from contextlib import suppress
 from typing import Any
 
 from ....core.players import Player
 from ....errors import InDoubt, InputError
 from ....inspection.profile import Coins, with_coins
+from ....search.attack.adversary import Attack
 from ...running.units import Unit
 from ...tally import Tally
 from ..database import Store
 from ..first_homes import FIRST_HOMES
 from ..identity import description, fingerprint
 from ..records import tally_from_json
-from .coins import coins_as_stored, set_aside
+from .coins import coins_as_stored
 from .formats import FORMAT_1_PREFIX, FORMAT_2_PREFIX
 
 _FORMAT_1_HOMES = FIRST_HOMES | {"mwu_arena.solver.players": "mwu_arena.lab.players"}
@@ -28,8 +30,26 @@ class MigratingStore(Store):
 
     def _resume_player(self, role: str, label: str, player: Player) -> None:
         super()._resume_player(role, label, player)
+        stored = self._player_row(role, label).fingerprint
         if self._coins_as_stored(role, label, player) is not Coins.PRIVATE:
-            set_aside(self._db, label, self._player_row(role, label).fingerprint)
+            how = "seen" if stored.startswith(FORMAT_1_PREFIX) else "known"
+            self._set_aside(role, label, f"{label} (coins {how})")
+        elif isinstance(player, Attack) and stored.startswith(FORMAT_2_PREFIX):
+            self._set_aside(role, label, f"{label} (earlier)")  # today's finds more
+
+    def _set_aside(self, role: str, label: str, renamed: str) -> None:
+        """Keep a player's matches under another label, apart from its new ones."""
+        db, listed = self._db, "learners" if role == "learner" else "adversaries"
+        db.execute(
+            "UPDATE players SET label = ? WHERE role = ? AND label = ?", (renamed, role, label)
+        )
+        for table in ("units", "troubles"):
+            db.execute(f"UPDATE {table} SET {role} = ? WHERE {role} = ?", (renamed, label))
+        for number, text in db.execute("SELECT number, json FROM studies").fetchall():
+            study = json.loads(text)
+            study[listed] = [renamed if it == label else it for it in study[listed]]
+            row = json.dumps(study, sort_keys=True), number
+            db.execute("UPDATE studies SET json = ? WHERE number = ?", row)
 
     def _is_same_player(self, role: str, label: str, player: Player) -> bool:
         # Both formats digested the state of each global generator that the code names.

@@ -1,13 +1,19 @@
 """Copies of a player that share nothing which play can change."""
 
 import copy
+from collections import deque
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from ..core.players import Player
 from .generators import global_generators, is_generator, reseed
+
+_UNCHANGING = {int, float, bool, str, type(None), np.float64, np.int64, np.bool_}
+_OWN_COPYING = {"__deepcopy__", "__slots__", "__getnewargs__", "__reduce__", "__reduce_ex__"}
+_OWN_COPYING |= {"__getstate__", "__setstate__", "__new__"}
 
 
 def clone(
@@ -21,7 +27,7 @@ def clone(
     read_only = (it for it in arrays if not it.flags.writeable)
     copies = {id(it): it for it in (*shared, *read_only, *global_generators().values())}
     if coins is None:
-        return copy.deepcopy(player, copies)
+        return _deep_copy(player, copies)
     if isinstance(player.rng, np.random.Generator):
         copies[id(player.rng)] = coins
     kept = set(copies)
@@ -31,3 +37,32 @@ def clone(
             bits = 53 if isinstance(value, np.random.Generator) else 32
             reseed(value, int(coins.integers(2**bits)))
     return twin
+
+
+def _deep_copy(player: Player, copies: dict[int, Any]) -> Player:
+    """`copy.deepcopy`, but quick for what players mostly hold. A search spends its time here."""
+    kind = type(player)
+    if not _is_ordinary(kind):
+        return copy.deepcopy(player, copies)
+    twin = copies[id(player)] = kind.__new__(kind)
+    for name, value in vars(player).items():
+        if type(value) not in _UNCHANGING:
+            if id(value) not in copies and _is_flat(value):
+                copies[id(value)] = copy.copy(value)
+            value = copy.deepcopy(value, copies)
+        vars(twin)[name] = value
+    return twin
+
+
+@lru_cache(64)
+def _is_ordinary(kind: type) -> bool:
+    """Whether a copy is just a new object with copies of the attributes."""
+    return all(_OWN_COPYING.isdisjoint(vars(it)) for it in kind.__mro__[:-1])
+
+
+def _is_flat(value: Any) -> bool:
+    """Whether it is a list of what never changes, such as the rounds that a learner was shown."""
+    return type(value) in (list, deque) and all(
+        type(it) in _UNCHANGING or (type(it) is np.ndarray and not it.flags.writeable)
+        for it in value
+    )

@@ -34,6 +34,8 @@ _TRIAL = 3  # in sqrt(T): the odds settle in the first half, and the second show
 _ENDINGS = (1.5, 6.0)  # in sqrt(T): for a tuned rate and a slow one to find the target
 _MARGIN = 1e-4  # by which a move must beat those before it, so that sequences stay plain
 _LOOP = 10_080  # steps that repeat in a longer match; most short periods divide it
+_LOOPS = (_LOOP, 2520, 840, 120, 60, 12, 1)  # for a search that was cut short
+_PATIENCE = 1.5  # times the usual work, for a learner that is slow to copy
 _LIGHTEST = 1e-6  # bounds the odds, so that a learner that follows one expert is not all or nothing
 _MOST_CELLS = 2**22  # experts x lanes
 _LEAST_BUDGET = 0.25  # one pass costs about this share of the default work
@@ -162,11 +164,12 @@ def _with_stride(target: Target, stride: int) -> Iterator[Plan]:
     ]
     steps, root = -(-game.horizon // stride), math.sqrt(game.horizon)
     trial = min(max(math.ceil(_TRIAL * root / stride), 40), steps, _LOOP)
-    _advance(lookahead, seekers, trial, stride)
+    _advance(lookahead, seekers, trial, stride, math.inf)
     seekers = _most_promising(seekers, stride)
-    _advance(lookahead, seekers, min(steps, 2 * _LOOP) - trial, stride)
+    left = min(steps, 2 * _LOOP) - trial
+    _advance(lookahead, seekers, left, stride, _PATIENCE * left)
     for seeker in seekers:
-        loop = min(len(seeker.steps), _LOOP)
+        loop = next(it for it in _LOOPS if it <= max(len(seeker.steps) // 2, 1))
         schedule = Schedule.of(teams, seeker.steps, target.losses, stride, loop)
         for length in _ENDINGS:
             ended = schedule.ending_with(seeker.plain[0], math.ceil(length * root), game.horizon)
@@ -187,7 +190,10 @@ def _most_promising(seekers: list[_Seeker], stride: int) -> list[_Seeker]:
     return [for_regret, *leaking[:1]]
 
 
-def _advance(lookahead: Lookahead, seekers: list[_Seeker], steps: int, stride: int) -> None:
+def _advance(
+    lookahead: Lookahead, seekers: list[_Seeker], steps: int, stride: int, work: float
+) -> None:
+    """Play some steps, or as many as the work of so many ordinary ones allows."""
     stiffness = _STIFFNESS * math.sqrt(lookahead.target.game.horizon)
     positions = Snapshot.joined([it.position for it in seekers])
     for _ in range(steps):
@@ -208,5 +214,7 @@ def _advance(lookahead: Lookahead, seekers: list[_Seeker], steps: int, stride: i
             winners.append(chosen[0])
             seeker.play(moves[chosen[0]], chosen[1])
         positions = lookahead.positions(winners)
+        if (work := work - lookahead.lane_cost()) < 0:
+            break
     for index, seeker in enumerate(seekers):
         seeker.position = positions[np.array([index])]

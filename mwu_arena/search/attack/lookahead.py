@@ -1,5 +1,6 @@
 """Tries moves of teams on copies of the learner, side by side."""
 
+from collections import deque
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -13,6 +14,7 @@ from .evaluator import SEED
 from .schedules import TeamMove, Teams
 from .target import Target
 
+_ITEMS_A_LANE, _CELLS_AN_ITEM = 200, 500  # that are copied in the time of a round, and of an item
 _KEPT_MOVES = 1024  # far more than are in use at a time
 
 
@@ -47,6 +49,16 @@ class Lookahead:
         self.target.count(rounds * count)
         paid: Floats = arena["loss"][:count] - before
         return (paid + rounds) / 2 if self.target.signed else paid
+
+    def lane_cost(self) -> float:
+        """What a lane now costs, if an ordinary learner's costs 1. A long history is slow to copy."""
+        held = (it for one in self.arena.learner.plain_copies[:1] for it in vars(one).values())
+        items = (
+            it.size / _CELLS_AN_ITEM if isinstance(it, np.ndarray) else len(it)
+            for it in held
+            if isinstance(it, np.ndarray | list | deque | dict | set)
+        )
+        return 1 + float(sum(items)) / _ITEMS_A_LANE
 
     def positions(self, lanes: Sequence[int]) -> Snapshot:
         return self._snapshots.save(np.asarray(lanes, int))

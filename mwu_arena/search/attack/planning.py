@@ -84,9 +84,16 @@ def _by_every_method(target: Target, stops_when_settled: bool) -> list[Judged]:
         target.grid = 1  # the learner takes no fractions
         return _by_every_method(target, stops_when_settled)
     if not _leaves_nothing_to_find(found, target, stops_when_settled):
-        more = judged([plan for method in METHODS_FOR_FLAWS for plan in method(target)], target)
-        found += more + judged(padded(more, target), target)
+        for method in METHODS_FOR_FLAWS:
+            more = judged(method(target), target)
+            found += more + judged(padded(more, target), target)
+            if not target.has_cheap_lanes and target.budget <= 1 and _is_at_the_top(found):
+                break
     return [worst_verdict(found), most_regret(found)]
+
+
+def _is_at_the_top(found: list[Judged]) -> bool:
+    return LADDER[worst_verdict(found).rung] == LADDER[-1]
 
 
 def _leaves_nothing_to_find(found: list[Judged], target: Target, when_settled: bool) -> bool:
@@ -95,7 +102,7 @@ def _leaves_nothing_to_find(found: list[Judged], target: Target, when_settled: b
         return True
     if not when_settled or is_plug_in(target.learner):
         return False
-    if LADDER[worst.rung] == LADDER[-1]:
+    if _is_at_the_top(found):
         return True
     losses = "binary" if game.name == "advice" else "unit"
     return worst.rung >= limit_of_bound(target.learner, game, losses).rung

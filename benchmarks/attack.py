@@ -1,10 +1,10 @@
-"""What `attack` adds to a default tournament: whole processes, beside release 0.1.0."""
+"""Default tournaments, most of which is `attack`: whole processes, beside the last release."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from release import unpack_release
+from release import SECOND, unpack_release
 from startup import COMMAND, seconds
 from timing import Row
 
@@ -19,12 +19,12 @@ class Mine(Learner):
 
 def measure() -> Iterator[Row]:
     with TemporaryDirectory() as folder:
-        home = unpack_release(Path(folder, "release"))
+        home = unpack_release(Path(folder, "release"), SECOND)
         release = ["env", f"PYTHONPATH={home}", COMMAND]
         (file := Path(folder, "mine.py")).write_text(README_LEARNER)
-        for work, words in [
-            ("a warm bare run", []),
-            ("the README's learner", ["-l", f"{file}:Mine"]),
+        for work, words, target in [
+            ("a warm bare run", [], 1 / 1.5),
+            ("the README's learner", ["-l", f"{file}:Mine"], 1),
         ]:
-            ours, before = (seconds(*it, "run", *words, repeats=4) for it in ([COMMAND], release))
-            yield Row(work, ours, "release 0.1.0", before, 1 / 3)
+            ours, before = (seconds(*it, "run", *words, repeats=3) for it in ([COMMAND], release))
+            yield Row(work, ours, "the last release", before, target)

@@ -36,7 +36,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--delay", type=int, metavar="D", help="how many rounds late it is told; default: 0")
     add("--measure", dest="measures", action="append", metavar="SPEC", help=MEASURE_HELP)
     add("--workers", type=int, metavar="W", help="default: every core")
-    add("--time-limit", type=float, metavar="SECONDS", help="for one repeat of a plug-in's match")
+    add(
+        "--time-limit",
+        type=float,
+        metavar="SECONDS",
+        help="for attack's search, or a plug-in's repeat",
+    )
     add("--out", metavar="DIR", help="keep the results and a report here, and resume from them")
     add("--witness", type=Path, metavar="FILE.csv|DIR", help="save each verdict's sequence")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")

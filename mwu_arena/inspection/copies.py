@@ -41,10 +41,11 @@ def clone(
 
 def _deep_copy(player: Player, copies: dict[int, Any]) -> Player:
     """`copy.deepcopy`, but quick for what players mostly hold. A search spends its time here."""
-    kind = type(player)
+    kind: Any = type(player)
     if not _is_ordinary(kind):
         return copy.deepcopy(player, copies)
-    twin = copies[id(player)] = kind.__new__(kind)
+    twin: Player = kind.__new__(kind)
+    copies[id(player)] = twin
     for name, value in vars(player).items():
         if type(value) not in _UNCHANGING:
             if id(value) not in copies and _is_flat(value):

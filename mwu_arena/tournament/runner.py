@@ -64,8 +64,8 @@ def run(
     With `feedback="bandit"` it is the bandit learners, in `losses`.
 
     `out` is a folder that keeps the results and resumes from them. `scheduler` is a Dask address
-    or Client. `time_limit` is the seconds that one repeat of a plug-in's match may take. A plug-in
-    that fails loses only its own matches: see `Results.failures`.
+    or Client. `time_limit` is the seconds that one repeat of a plug-in's match may take, or the
+    search of `attack`. A plug-in that fails loses only its own matches: see `Results.failures`.
 
     `on_start` is given the matches before any is played, and may raise. `on_failure` is given each
     failed match as soon as that is known; without it, each new reason is a warning.

@@ -14,8 +14,9 @@ class Attack(Adversary):
     """Searches for the worst sequence against this very learner, and then plays it.
 
     It aims at the highest verdict, and then at regret. It tries the exact search and the solved
-    game where they are cheap (unless `exact=false`), the learner's worst cycles, and strategies of
-    a few phases. `budget` multiplies the work allowed. The search is the same for every seed.
+    game where they are cheap (unless `exact=false`), patterns, cycles, leaks of Hedge's potential,
+    teams of experts, and loops of outcomes. `budget` multiplies the work allowed. The search is
+    the same for every seed.
     """
 
     name = "attack"

@@ -51,7 +51,7 @@ class Lookahead:
         return (paid + rounds) / 2 if self.target.signed else paid
 
     def lane_cost(self) -> float:
-        """What a lane now costs, if an ordinary learner's costs 1. A long history is slow to copy."""
+        """What a lane now costs, if an ordinary one costs 1. A long history is slow to copy."""
         held = (it for one in self.arena.learner.plain_copies[:1] for it in vars(one).values())
         items = (
             it.size / _CELLS_AN_ITEM if isinstance(it, np.ndarray) else len(it)

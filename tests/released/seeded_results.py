@@ -39,14 +39,16 @@ SETTINGS = [
 
 
 def adversaries(experts):
-    """The roster, with inputs that hold no rounding of NumPy's, which differs by processor."""
+    """The roster, with inputs that hold no rounding of NumPy's, which differs by processor.
+
+    `attack` is left out, since it may change to find more.
+    """
     cells = (np.arange(70 * experts).reshape(70, experts) ** 2 % 23) / 22
     gaps = np.where((cells > 0.8) & (np.arange(experts) > 0), np.nan, cells)
-    return {name: name for name in sorted(roster(Adversary))} | {
+    return {name: name for name in sorted(roster(Adversary)) if name != "attack"} | {
         "matrix-game": f"matrix-game:matrix={(2 * cells.T[:, :4] - 1).tolist()}",
         "table": Table.of(gaps, loss="given"),
         "witness": Script.of(cells.round(), cycle=9),
-        "attack": "attack:budget=0.02,exact=false",
     }
 
 

@@ -11,6 +11,7 @@ from mwu_arena.tournament.rules_version import RULES_VERSION
 
 RECORDED = json.loads(FILE.read_text())
 LEARNERS = [*sorted(roster(Learner)), *VARIANTS]
+ADVERSARIES = sorted(roster(Adversary).keys() - {"attack"})
 
 
 def recorded(learner, setting):
@@ -20,7 +21,7 @@ def recorded(learner, setting):
 def test_the_record_is_of_these_rules_and_of_the_whole_roster():
     assert RECORDED["rules"] == RULES_VERSION
     assert all(any(recorded(learner, it) for it in SETTINGS) for learner in LEARNERS)
-    assert set().union(*RECORDED["digests"].values()) == set(roster(Adversary))
+    assert set().union(*RECORDED["digests"].values()) == set(ADVERSARIES)
 
 
 def first_setting(learner, adversary):
@@ -29,7 +30,7 @@ def first_setting(learner, adversary):
 
 @pytest.mark.parametrize(
     "pair",
-    [(it, "random") for it in LEARNERS] + [("hedge", it) for it in sorted(roster(Adversary))],
+    [(it, "random") for it in LEARNERS] + [("hedge", it) for it in ADVERSARIES],
     ids="-".join,
 )
 def test_each_player_keeps_its_bits(pair):

@@ -91,6 +91,7 @@ def test_a_folder_of_the_second_release_keeps_its_matches_and_their_transcripts(
     assert json.loads(python(script, "replay", "out")) == stored
     set_aside = [it for it in load("out", 1).study.learners if it.endswith(" (coins known)")]
     assert set_aside == ["own seed (coins known)"]
+    assert load("out", 1).study.adversaries == ["punish-favourite", "attack:budget=0.05 (earlier)"]
 
 
 def test_a_damaged_or_unwritable_cache_just_compiles(tmp_path):

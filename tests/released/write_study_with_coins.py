@@ -46,7 +46,7 @@ if sys.argv[1] == "replay":
         name = match.learner.removesuffix(" (coins known)")
         players = (match.learner, learners[name]), match.adversary
         losses = [results.transcript(*players, repeat=it).loss for it in range(match.repeats)]
-        totals[f"{name}, {match.adversary}"] = round(sum(losses), 9)
+        totals[f"{name}, {match.adversary.removesuffix(' (earlier)')}"] = round(sum(losses), 9)
 else:
     size = {"experts": 2, "rounds": 60, "game": "losses", "repeats": int(sys.argv[1])}
     for match in mwu_arena.run(learners, adversaries, out=sys.argv[2], **size).matches:

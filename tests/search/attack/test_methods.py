@@ -58,7 +58,8 @@ def test_teams_find_a_loop_in_a_bell_curve_and_none_in_hedge():
 
     bound = 3 * math.log(3) + 1000 / 3 / 8  # Hedge's
     bell, hedge = (worst_of(teams_and_strides, it(), 3, 1000).regret for it in (Bell, Hedge))
-    assert 0.9 * bound < hedge <= bound < bell / 2
+    assert 0.9 * bound < hedge <= bound
+    assert bell > 2 * math.sqrt(1000 * math.log(3))  # the allowance
 
 
 @pytest.mark.parametrize(

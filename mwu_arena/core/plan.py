@@ -20,6 +20,8 @@ class SearchedLimit:
     rung: int | None = None
     proof: Proof | None = Proof.CLOSED_GRAPH
     """None in folders whose searches merged a plug-in's states on guesses."""
+    declared_traits: tuple[str, ...] = ()
+    """A plug-in's own promises that the search used, once they had passed their tests."""
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,22 @@ from .attack.planning import finalists
 from .attack.target import Target
 from .witness import Origin, Replay, Witness
 
+POOL_MOVES = "those of attack and of the built-in adversaries"
 _NOISY_REPEATS = 16  # which cut the noise in a mean to a quarter
 _SAMPLED_ROUNDS, _MOST_REPEATS = 20_000, 200  # a short game affords more repeats for its mean
 _SECONDS_A_BUDGET = 10  # what a default attack takes against plain Python, at the default size
+
+
+def opponents(target: Target) -> list[tuple[str, Adversary]]:
+    """The best plans of `attack`, and the built-in adversaries whose losses are allowed."""
+    plans = [("attack", it.plan.strategy.adversary()) for it in finalists(target)]
+    pool = {name: it() for name, it in roster(Adversary).items() if is_built_in(it)}
+    ranges = ["binary"]
+    if target.grid is None:
+        ranges += ["unit", "signed"] if target.signed else ["unit"]
+    return plans + [
+        it for it in pool.items() if it[0] not in ("attack", "mixed") and it[1].losses in ranges
+    ]
 
 
 def worst_of_attack_and_pool(
@@ -35,15 +48,8 @@ def worst_of_attack_and_pool(
     """The most regret that `attack`, with at least its own budget, or the pool forces."""
     stand_in, budget = with_coins(learner, Coins.OTHER), max(seconds / _SECONDS_A_BUDGET, 1.0)
     target = Target(stand_in, game, report, budget, grid, signed)
-    opponents = [("attack", it.plan.strategy.adversary()) for it in finalists(target)]
+    players = opponents(target)
     noisy, note = target.is_noisy, target.count
-    pool = {name: it() for name, it in roster(Adversary).items() if is_built_in(it)}
-    ranges = ["binary"]
-    if grid is None:
-        ranges += ["unit", "signed"] if signed else ["unit"]
-    opponents += [
-        it for it in pool.items() if it[0] not in ("attack", "mixed") and it[1].losses in ranges
-    ]
 
     def against(player: Learner, adversary: Adversary, repeats: range) -> Floats:
         blocks = play_repeats(game, player, adversary, 0, repeats, (), note)
@@ -53,10 +59,10 @@ def worst_of_attack_and_pool(
     count = _NOISY_REPEATS if noisy else 1
     choosing = range(count, 2 * count) if noisy else range(1)
     regrets = {}
-    for index, (_, adversary) in enumerate(opponents):
+    for index, (_, adversary) in enumerate(players):
         with suppress(CannotPlay):
             regrets[index] = against(stand_in, adversary, choosing).mean()
-    name, adversary = opponents[max(regrets, key=regrets.__getitem__)]
+    name, adversary = players[max(regrets, key=regrets.__getitem__)]
     written = as_written(learner)
     (played_once,) = play_repeats(game, written, adversary, 0, range(1), (), note)
     noisy |= played_once.sampled
@@ -69,7 +75,7 @@ def worst_of_attack_and_pool(
         regrets=sample,
     )
     origin = Origin(
-        moves="those of attack and of the built-in adversaries",
+        moves=POOL_MOVES,
         method=f"the adversary {name}",
         evidence=Evidence().despite(Doubt.COINS, noisy),
     )

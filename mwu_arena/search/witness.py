@@ -146,6 +146,13 @@ class Witness:
         return replace(self, method=self.method + note, states=searched.states)
 
     @property
+    def mean_value(self) -> float:
+        """`value`, or its mean over seeds if it depends on coins."""
+        if self.mean_regret is None or self.value == math.inf:
+            return self.value
+        return self.mean_regret + (self.best_expert_loss if self.objective == "loss" else 0.0)
+
+    @property
     def settings(self) -> dict[str, Any]:
         """Its game, as the keywords of `play`."""
         return {name: getattr(self, name) for name in _SETTINGS}
@@ -215,7 +222,7 @@ class Witness:
             return f"worst-case {self.objective}: unbounded{doubt}"
         if self.mean_regret is not None:
             return (
-                f"{self.objective} {self.value:.12g} with seed 0, and {self.mean_regret:.6g} ± "
+                f"{self.objective} {self.value:.12g} with seed 0, and {self.mean_value:.6g} ± "
                 f"{self.standard_error:.2g} over seeds, on the worst sequence found (not exact)"
             )
         if self.sampled:
@@ -246,6 +253,15 @@ class Witness:
     def save(self, path: FilePath) -> None:
         """Write the sequence as a CSV table that `replay` reads."""
         self.script.save(path)
+
+
+def worse_of(searched: Witness | None, other: Witness) -> Witness:
+    """The one that is worse for the learner. If they differ by rounding, the first."""
+    if not searched:
+        return other
+    if searched.mean_value >= other.mean_value - 1e-9 * max(1, abs(other.value)):
+        return searched
+    return other.in_place_of(searched)
 
 
 def _shows_hidden_state(evidence: Evidence) -> bool:

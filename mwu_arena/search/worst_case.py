@@ -13,36 +13,50 @@ from ..core.players import Learner
 from ..errors import CannotPlay, InputError, names_typos
 from ..inspection.profile import searching
 from ..roster.registry import label_of, make_learner
+from . import lower_bounds
 from .exact.budget import worst_within_budget
 from .exact.claims import Claim, check_claim
 from .exact.open_ended import endless_target, worst_when_stopped
 from .exact.ratio import Ratio
 from .exact.ratio_search import worst_ratio
-from .exact.searcher import WorstCaseSearch
+from .exact.searcher import DEFAULT_SECONDS, WorstCaseSearch
 from .exact.target import SearchTarget
+from .exact.traits import ignores_horizon
 from .pool import worst_of_attack_and_pool
-from .witness import Witness
+from .witness import ClaimTest, Witness, worse_of
 
-DEFAULT_SECONDS = 30.0
 _CHANCE = Annotated[float, "(0, 1]"]
 _LEAST_SECONDS, _MOST_SECONDS = 1e-6, 1e6  # beyond these, a plan's arithmetic leaves the floats
 _OFF_GRID_SECONDS = 100.0  # ten times attack's own budget; the result on the grid is exact already
 _MAX_GRID = 10**6  # far beyond any grid whose moves can be listed
-_MOST_EXPERTS_IN_A_BEAM = 10**5  # its list of moves then takes tens of megabytes
+_SEARCH_SHARE = 0.8  # of the progress that is left, for a search that others may follow
+_NEARLY_DONE = 0.99  # which is never shown as 100%
 Progress = Callable[[float, float], object]
 Result = TypeVar("Result", Witness, Ratio)
 
 
 class MonotoneProgress:
-    """Reports the share that is done. One search may follow another, but the share never falls."""
+    """Reports the share that is done. It never falls, and is 1 only at the end.
+
+    A search whose own share falls is taken to be a new one, and gets most of what is left.
+    """
 
     def __init__(self, progress: Progress | None) -> None:
-        self.progress, self.done = progress, 0.0
+        self.progress = progress
+        self._done = self._before = self._share = 0.0
 
     def __call__(self, done: float, total: float = 1.0) -> None:
-        self.done = max(self.done, done / total)
+        if done / total < self._share:
+            self._before = self._done
+        self._share = done / total
+        left = _NEARLY_DONE - self._before
+        self._done = max(self._done, self._before + _SEARCH_SHARE * self._share * left)
         if self.progress:
-            self.progress(self.done, 1.0)
+            self.progress(self._done, 1.0)
+
+    def finish(self) -> None:
+        if self.progress:
+            self.progress(1.0, 1.0)
 
 
 @names_typos
@@ -98,26 +112,61 @@ def exploit(
         raise InputError(f"claim must be a function of (m*, n, T), not {claim!r}")
     learner, report = make_learner(spec), MonotoneProgress(progress)
     label = label_of(spec, learner)
-    if rounds is not None:
-        with searching(learner):
-            return _in_rounds(learner, label, settings, grid, bool(signed), claim, seconds, report)
 
-    def open_ended(worst: Callable[..., Witness], grid: int, seconds: float) -> Witness:
+    def endless(grid: int) -> WorstCaseSearch:
         target = endless_target(learner, label, settings, grid)
-        return worst(WorstCaseSearch(target, label, grid, False, report), seconds=seconds)
+        return WorstCaseSearch(target, label, grid, False, report)
 
-    search: Callable[[int, float], Any]
+    def open_ended(
+        search: Callable[..., Witness | None],
+        others: Callable[..., Witness],
+        end: float,
+        grid: int,
+        seconds: float,
+    ) -> Witness:
+        searcher = endless(grid)
+        found = search(searcher, end, seconds)
+        if found and (found.exact or found.value == math.inf):
+            return found
+        return others(searcher, found, end, seconds)
+
+    def for_ever(grid: int, seconds: float) -> Ratio:
+        found = worst_ratio(learner, label, settings, max_gap, report, grid, seconds)
+        if not (found and (found.exact or found.value >= (found.at_most or math.inf))):
+            found = lower_bounds.for_ever(endless(grid), found)
+        if not found:
+            raise InputError(
+                f"no state of {label} came back within the time allowed, so no cycle was found; "
+                "raise --seconds, use fewer experts, or give --rounds in place of --ratio"
+            )
+        return found
+
+    search: Callable[[int, float], Any] | None = None
     if ratio:
         max_gap = None if max_gap is None else whole_number("max_gap", max_gap, 1, MAX_ROUNDS)
-        search = partial(worst_ratio, learner, label, settings, max_gap, report)
+        search = for_ever
     elif budget is not None:
         budget = whole_number("budget", budget, 0, MAX_ROUNDS)
-        search = partial(open_ended, partial(worst_within_budget, budget=budget))
-    else:
-        stop = checked("stop", stop, _CHANCE)
-        search = partial(open_ended, partial(worst_when_stopped, stop=stop))
+        search = partial(open_ended, worst_within_budget, lower_bounds.within_budget, budget)
+    elif stop is not None:
+        chance = checked("stop", stop, _CHANCE)
+        search = partial(open_ended, worst_when_stopped, lower_bounds.when_stopped, chance)
     with searching(learner):
-        return _on_halves_too(search, grid, seconds)
+        if search:
+            found = _on_halves_too(search, grid, seconds)
+        else:
+            found = _in_rounds(learner, label, settings, grid, bool(signed), claim, seconds, report)
+    report.finish()
+    return found
+
+
+def _with_claim(claim: Claim, searcher: WorstCaseSearch, seconds: float) -> ClaimTest:
+    learner, game = searcher.target.learner, searcher.target.game
+    found = check_claim(claim, searcher, seconds)
+    if found and (found.exact or found.broken):
+        return found
+    any_length = ignores_horizon(learner, game)
+    return lower_bounds.against_claim(searcher, found, claim, game.horizon, any_length)
 
 
 def _in_rounds(
@@ -130,15 +179,13 @@ def _in_rounds(
     seconds: float,
     report: MonotoneProgress,
 ) -> Witness:
-    experts, rounds = settings.experts, settings.horizon
-
     def searcher_on(grid: int) -> WorstCaseSearch:
         losses = "signed" if signed else "unit" if grid > 1 else "binary"
         target = SearchTarget(settings, learner, losses, exact_sums=grid.bit_count() == 1)
         return WorstCaseSearch(target, label, grid, signed, report)
 
     if claim is not None:
-        return check_claim(claim, searcher_on(grid or 2), seconds)
+        return _with_claim(claim, searcher_on(grid or 2), seconds)
     found = None
     if grid is None:
         with suppress(CannotPlay):  # it takes only 0/1 losses
@@ -146,23 +193,14 @@ def _in_rounds(
     if not found:
         searcher = searcher_on(grid or 1)
         found = searcher.exhaust(seconds)
-        if (
-            not found
-            and experts <= _MOST_EXPERTS_IN_A_BEAM
-            and searcher.beam_seconds(rounds) < seconds
-        ):
+        if not found and searcher.affords_a_beam(settings.horizon, seconds):
             found = searcher.beam(seconds)
     if found and found.exact and grid:
         return found
     if found and found.exact:  # only the fractions off the grid are left to try
         seconds = min(seconds, _OFF_GRID_SECONDS)
     other = worst_of_attack_and_pool(learner, label, settings, grid, signed, seconds, report)
-    report(1.0)
-    if not found:
-        return other
-    if _worth(found) >= _worth(other) - 1e-9 * max(1, abs(other.value)):
-        return found
-    return other.in_place_of(found)
+    return worse_of(found, other)
 
 
 def _on_halves_too(
@@ -183,7 +221,3 @@ def _is_as_wide(one: Witness | Ratio, other: Witness | Ratio) -> bool:
     if isinstance(one, Ratio) and isinstance(other, Ratio):
         return one.max_gap == other.max_gap
     return True
-
-
-def _worth(witness: Witness) -> float:
-    return witness.value if witness.mean_regret is None else witness.mean_regret

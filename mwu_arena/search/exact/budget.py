@@ -17,7 +17,6 @@ from scipy.sparse.csgraph import breadth_first_order, connected_components
 from ...core.evidence import Doubt, Evidence
 from ...core.players import Floats
 from ...engine.snapshot import Snapshot
-from ...errors import InputError
 from ...inspection.profile import is_plug_in
 from ..script import Script
 from ..witness import Witness
@@ -38,6 +37,7 @@ Mask = NDArray[np.bool_]
 _VISIBLE = 1e-12  # a loss in a cycle that is less may be the rounding of a weight of 0
 _ROUNDING = 1e-6  # of a loss; a network's varies with its batch
 _GRAPH_SHARE = 0.25  # of the time, for a graph that may not close: the search by rounds follows
+_MOST_TURNS = 64  # more experts lose in groups, which keeps a beam short
 _BRIEF_SHARE = 0.02  # if the learner reads the totals, so that its graph hardly can close
 
 
@@ -100,10 +100,8 @@ class BudgetGraph(ExploredGraph):
         return path[::-1]
 
 
-def worst_within_budget(searcher: WorstCaseSearch, budget: int, seconds: float) -> Witness:
+def worst_within_budget(searcher: WorstCaseSearch, budget: int, seconds: float) -> Witness | None:
     """Exact if the graph closes or has a cycle. Otherwise, the worst of ever longer sequences."""
-    if not searcher.all_moves:
-        raise InputError("this game has too many moves to search; use fewer experts")
     if is_plug_in(searcher.target.learner):
         searcher.ignore_traits()  # none of them says what an expert beyond the budget is worth
     target = searcher.target
@@ -116,14 +114,13 @@ def worst_within_budget(searcher: WorstCaseSearch, budget: int, seconds: float) 
         share = _BRIEF_SHARE
     else:
         share = _GRAPH_SHARE
-    in_graph = _from_the_graph(searcher, searcher.all_moves, budget, proven, share * seconds)
+    moves = searcher.all_moves
+    in_graph = moves and _from_the_graph(searcher, moves, budget, proven, share * seconds)
     if in_graph and (in_graph.exact or in_graph.value == math.inf):
         return in_graph
     by_rounds = _by_rounds(searcher, budget, max(1 - share, _GRAPH_SHARE) * seconds)
-    found = [it for it in (by_rounds, in_graph) if it]
-    if not found:
-        raise InputError("this game is too large to search; raise seconds, or use fewer experts")
-    return max(found, key=lambda it: it.value)
+    found = [*by_rounds, in_graph] if in_graph else by_rounds
+    return max(found, key=lambda it: it.mean_value, default=None)
 
 
 def _from_the_graph(
@@ -159,12 +156,12 @@ def _from_the_graph(
         differed = not agrees and (closed or not proven)
         evidence = evidence_of(expander, closed).despite(Doubt.REPLAY_DIFFERED, differed)
         method = "the longest path in a graph that " + ("closed" if closed else "did not close")
-        witness = searcher.witness(script, played, evidence, moves, method, graph.count)
+        witness = searcher.witness(script, played, evidence, moves.name, method, graph.count)
         return replace(witness, value=played.loss, objective="loss")
 
 
-def _by_rounds(searcher: WorstCaseSearch, budget: int, seconds: float) -> Witness | None:
-    """Ever longer sequences, until half as many rounds again add nothing."""
+def _by_rounds(searcher: WorstCaseSearch, budget: int, seconds: float) -> list[Witness]:
+    """Ever longer sequences, all and in a beam, until half as many rounds again add nothing."""
     experts = searcher.target.game.experts
 
     def loss(rounds: int, bests: Floats, regrets: Floats) -> Floats:
@@ -175,16 +172,20 @@ def _by_rounds(searcher: WorstCaseSearch, budget: int, seconds: float) -> Witnes
 
     goal = Goal(MOST_ROUNDS, loss, most_best=budget, open_ended=True, is_met=has_settled)
     found = (searcher.on_inferred_traits(0) or searcher).exhaust(seconds, goal)
-    return found and replace(found, value=found.loss, objective="loss")
+    rounds = (budget + 1) * (min(experts, _MOST_TURNS) + 2)  # for the experts to lose in turn
+    in_a_beam = None
+    if searcher.affords_a_beam(rounds, seconds):
+        in_a_beam = searcher.beam(seconds, replace(goal, rounds=rounds))
+    return [replace(it, value=it.loss, objective="loss") for it in (found, in_a_beam) if it]
 
 
 def _unbounded(
     searcher: WorstCaseSearch, script: Script, evidence: Evidence, states: int
 ) -> Witness:
     played = replay(searcher.target, script)
-    assert searcher.all_moves
+    moves = searcher.all_moves.name if searcher.all_moves else "one expert alone is right"
     last = f"{script.cycle} rounds are" if script.cycle > 1 else "round is"
     method = f"it loses for ever if the last {last} repeated"
     evidence = evidence.despite(Doubt.COINS, searcher.target.findings.random)
-    witness = searcher.witness(script, played, evidence, searcher.all_moves, method, states)
+    witness = searcher.witness(script, played, evidence, moves, method, states)
     return replace(witness, value=math.inf, objective="loss")

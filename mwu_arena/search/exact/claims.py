@@ -1,7 +1,7 @@
 """A claimed bound on a learner's loss, as a function of (m*, n, T)."""
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -19,7 +19,7 @@ from .traits import ignores_horizon
 
 Claim = Callable[[float, int, int], float | None]
 
-_TOLERANCE = 1e-9  # so that rounding never breaks a tight bound
+TOLERANCE = 1e-9  # so that rounding never breaks a tight bound
 _STANDARD_ERRORS = 4  # so that luck breaks a true claim about once in 30,000 tries
 _NO_CLAIM = 1e300  # finite, so that it can be subtracted from any value
 
@@ -58,10 +58,10 @@ def overshoot(claim: Claim, witness: Witness) -> float:
     if witness.mean_regret is not None and witness.standard_error is not None:
         doubt = _STANDARD_ERRORS * witness.standard_error
         loss = witness.best_expert_loss + witness.mean_regret - doubt
-    return loss - bound - _TOLERANCE * max(1.0, abs(loss))
+    return loss - bound - TOLERANCE * max(1.0, abs(loss))
 
 
-def check_claim(claim: Claim, searcher: WorstCaseSearch, seconds: float) -> ClaimTest:
+def check_claim(claim: Claim, searcher: WorstCaseSearch, seconds: float) -> ClaimTest | None:
     """One search covers all lengths for a learner that ignores T, as far as the time reaches.
     Any other length gets a search of its own, against a learner that is tuned to it."""
     game, states, exhaustive_to = searcher.target.game, 0, 0
@@ -69,19 +69,21 @@ def check_claim(claim: Claim, searcher: WorstCaseSearch, seconds: float) -> Clai
     nearest, most_over = None, -np.inf
     searcher.test_traits(game.horizon)
     if ignores_horizon(searcher.target.learner, game):
-        goal = Goal(game.horizon, score, is_met=lambda _, __, top: top > _TOLERANCE * game.horizon)
+        goal = Goal(game.horizon, score, is_met=lambda _, __, top: top > TOLERANCE * game.horizon)
         if (found := searcher.exhaust(seconds, goal)) and found.exact:
             nearest, most_over = found, overshoot(claim, found)
             states, exhaustive_to = found.states, searcher.covered
     witness, length = nearest, exhaustive_to
     lengths = range(length + 1, game.horizon + 1 if most_over <= 0 else 0)
-    limit = max(seconds, PATIENCE_SECONDS)
-    most = bisect_right(lengths, limit, key=lambda it: searcher.beam_seconds(it * (it + 1) // 2))
-    if most < len(lengths):
-        raise InputError(
-            f"this claim is too large to search at every length; with {game.experts} experts the "
-            f"largest T that fits is {length + most}"
-        )
+
+    def fitting(limit: float) -> range:
+        def is_too_long(length: int) -> bool:
+            return not searcher.affords_a_beam(length * (length + 1) // 2, limit)
+
+        return lengths[: bisect_left(lengths, True, key=is_too_long)]
+
+    if fitting(PATIENCE_SECONDS) != lengths:  # the longest are left to other adversaries
+        lengths = fitting(seconds)
     for length in lengths:
         searcher.set_horizon(length, share=(length / game.horizon) ** 2)
         # The longest searches cost the most by far, so each may take more than an equal share.
@@ -97,9 +99,11 @@ def check_claim(claim: Claim, searcher: WorstCaseSearch, seconds: float) -> Clai
             nearest, most_over = witness, over
         if over > 0:
             break
-    assert nearest is not None and witness is not None
+    if not (nearest and witness):
+        return None
     overall = replace(nearest, moves=witness.moves, method=witness.method, states=states)
-    evidence = Evidence(Proof.CLOSED_GRAPH if exhaustive_to == length else None)
+    is_settled = exhaustive_to == (length if most_over > 0 else game.horizon)
+    evidence = Evidence(Proof.CLOSED_GRAPH if is_settled else None)
     return ClaimTest(
         **vars(replace(overall, exact=evidence.is_conclusive, evidence=evidence)),
         broken=bool(most_over > 0),

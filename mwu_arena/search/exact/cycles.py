@@ -54,7 +54,9 @@ class ExploredGraph(StateGraph):
         _, frontier = self.add(expander.start)
         edges, first = [], 0
         # Of the moves that differ only among experts that are alike, those in rising order suffice.
-        falls = 2 ** np.arange(len(moves.posted) - 1) @ (moves.posted[:-1] > moves.posted[1:])
+        falls = np.zeros(len(moves), int)
+        if moves.complete:
+            falls = 2 ** np.arange(len(moves.posted) - 1) @ (moves.posted[:-1] > moves.posted[1:])
         batch = max(16 * expander.lanes // len(moves), 1)
         pending = [frontier]
         while pending and self.work < effort.edges and steps < effort.steps:

@@ -24,7 +24,7 @@ from .moves import Moves
 Score = Callable[[int, Floats, Floats], Floats]
 
 ROUND_SECONDS = 3e-4  # what a round costs however few its states
-_EDGE_SECONDS = 1.5e-9  # an addition and a comparison in `relax`
+EDGE_SECONDS = 1.5e-9  # an addition and a comparison in `relax`
 _EDGE_BYTES = 24  # a target and a gain, twice over while their arrays are extended
 _ROUNDING = 1e-13  # a longer path must gain more than this, so that the shortest wins a tie
 
@@ -36,6 +36,7 @@ class Path:
     states: int
     pruned: bool
     covered: int  # the rounds that were searched
+    score: float
 
 
 class _End(NamedTuple):
@@ -126,6 +127,7 @@ class LongestPath:
                 kept = self._most_promising(frontier, values, goal.rounds - played - 1)
                 pruned = True
                 frontier, values, edges = frontier[kept], values[kept], edges[kept]
+                bests = bests[kept] if goal.score else bests
             trail.append(edges)
             self._report(played, 1.0)
             if goal.is_met or played + 1 == goal.rounds:
@@ -139,7 +141,7 @@ class LongestPath:
         for edges in reversed(trail[: top.length]):
             state, move = divmod(int(edges[state]), len(self.moves))
             chosen.append(move)
-        return Path(chosen[::-1], top.regret, states, pruned, len(trail))
+        return Path(chosen[::-1], top.regret, states, pruned, len(trail), top.score)
 
     def _identify(self, states: Snapshot) -> Digests:
         goal = self.goal
@@ -155,7 +157,7 @@ class LongestPath:
         """Charge a round to the limits. The rounds `left` are taken to be no smaller."""
         if self.width:
             return math.inf
-        per_state = new * self.expander.lane_seconds + active * _EDGE_SECONDS
+        per_state = new * self.expander.lane_seconds + active * EDGE_SECONDS
         seconds = ROUND_SECONDS + len(self.moves) * per_state
         spare = self.bytes - active * (4 * left + len(self.moves) * _EDGE_BYTES + TABLE_BYTES)
         if seconds * left > self.seconds or spare < 0:

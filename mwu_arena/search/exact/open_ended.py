@@ -7,8 +7,8 @@ from ...core.game import Game
 from ...core.players import Learner
 from ...engine.arena import Arena
 from ...engine.seats import OutsideAdversary
-from ...errors import CannotPlay, InputError
-from ..witness import Witness
+from ...errors import CannotPlay
+from ..witness import Witness, worse_of
 from .longest_path import Goal
 from .searcher import PATIENCE_SECONDS, WorstCaseSearch
 from .target import Findings, SearchTarget
@@ -30,16 +30,20 @@ def endless_target(learner: Learner, label: str, game: Game, grid: int = 1) -> S
     return SearchTarget(game, learner, losses, exact_sums=grid.bit_count() == 1, findings=findings)
 
 
-def worst_when_stopped(searcher: WorstCaseSearch, stop: float, seconds: float) -> Witness:
+def rounds_that_matter(stop: float) -> float:
+    """A round changes the regret by at most 2, so the later ones are worth less than the error."""
+    return 1.0 if stop == 1 else (math.log(_ERROR / 2) + math.log(stop)) / math.log1p(-stop)
+
+
+def worst_when_stopped(searcher: WorstCaseSearch, stop: float, seconds: float) -> Witness | None:
     """The most expected regret, if the game stops with this chance before every round."""
-    # A round changes the regret by at most 2, so the later rounds are worth less than the error.
-    needed = 1.0 if stop == 1 else (math.log(_ERROR / 2) + math.log(stop)) / math.log1p(-stop)
-    rounds = math.ceil(min(needed, MOST_ROUNDS))
-    if needed > rounds or searcher.beam_seconds(rounds) > max(seconds, PATIENCE_SECONDS):
-        length = f"over {rounds}" if needed > rounds else rounds
-        raise InputError(f"stop={stop:.3g} needs a search of {length} rounds; raise stop")
+    if rounds_that_matter(stop) > MOST_ROUNDS:
+        return None
+    rounds = math.ceil(rounds_that_matter(stop))
     goal = Goal(rounds, survival=1 - stop)
     found = searcher.exhaust(seconds, goal)
-    if not found and (guessing := searcher.on_inferred_traits(rounds)):
-        searcher, found = guessing, guessing.exhaust(seconds / 2, goal)
-    return replace(found or searcher.beam(seconds, goal), objective="expected regret")
+    if not found and searcher.affords_a_beam(rounds, max(seconds, PATIENCE_SECONDS)):
+        guessing = searcher.on_inferred_traits(rounds)
+        found = guessing.exhaust(seconds / 2, goal) if guessing else None
+        found = worse_of(found, (guessing or searcher).beam(seconds, goal))
+    return found and replace(found, objective="expected regret")

@@ -19,7 +19,7 @@ from ..script import Script
 from .cycles import CappedGraph, Effort, WorstCycle, proves, worst_cycle
 from .expansion import Expander, MergeKeyChanged
 from .laps import Laps, play_laps
-from .moves import Moves, all_moves
+from .moves import Moves, all_moves, ranked_moves
 from .open_ended import endless_target
 from .ratio import Ratio
 from .target import SearchTarget
@@ -28,6 +28,7 @@ from .unbounded import endless_loss
 
 # The caps rise about geometrically, so the last graph is most of the work.
 _GAPS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)
+_MOST_EXPERTS = 256  # a certificate of more, in which they take turns, may not fit in memory
 _GROWTH = 1.5  # the next graph is taken to be at least this much larger than the last
 _REACH = 2**36  # the totals and the round at which traits are tested; a match may be no longer
 _PROVING_SHARE = 0.25  # of the time, for a graph that needs no inferred traits and may not close
@@ -65,20 +66,23 @@ def worst_ratio(
     progress: Callable[[float], object],
     grid: int,
     seconds: float,
-) -> Ratio:
+) -> Ratio | None:
     """With no `max_gap`, it widens the cap while the time lasts."""
     target = endless_target(learner, label, game, grid)
-    moves = all_moves(target.game, grid, False)
-    if moves is None or grid.bit_count() > 1:
-        raise InputError(
-            "the ratio needs at most 19 experts, and a small grid that is a power of 2"
-        )
+    if grid.bit_count() > 1:
+        raise InputError("the ratio needs a grid that is a power of 2")
+    moves = all_moves(target.game, grid, False) or ranked_moves(target.game, False)
     _require_no_coins(target, label)
     at_most = _slope_of_the_bound(target)
     if at_most is None and (endless := endless_loss(target)):
         method = "it loses for ever while one expert is always right"
         certificate = _Certificate(endless.script, math.inf)
-        return _ratio(target, label, moves, certificate, _Coverage(endless.evidence, method), None)
+        return _ratio(
+            target, label, moves.name, certificate, _Coverage(endless.evidence, method), None
+        )
+    if game.experts > _MOST_EXPERTS:
+        _expander(target, label, 1)  # which refuses a learner that has no limit
+        return None
     levels = np.arange(grid + 1) / grid
     caveat = drop_false_traits(target, levels, _REACH)
 
@@ -96,21 +100,22 @@ def worst_ratio(
                 return found and replace(found, method=found.method + caveat)
 
     if guess := with_inferred_traits(target, levels, _REACH):
-        found = _proved_or_inferred(search, target, guess, seconds, max_gap)
-    else:
-        found = search(target, seconds)
-    if found is None:
-        raise InputError(
-            f"no state of {label} came back within the time allowed, so no cycle was found; raise "
-            "--seconds, use fewer experts, or give --rounds in place of --ratio"
-        )
-    return found
+        return _proved_or_inferred(search, target, guess, seconds, max_gap)
+    return search(target, seconds)
+
+
+def ratio_of_laps(
+    target: SearchTarget, label: str, script: Script, laps: Laps, moves: str, method: str
+) -> Ratio:
+    """The lower bound that a cycle from elsewhere gives."""
+    certificate, coverage = _Certificate(script, *_value_of(laps)), _Coverage(Evidence(), method)
+    return _ratio(target, label, moves, certificate, coverage, _slope_of_the_bound(target))
 
 
 def _ratio(
     target: SearchTarget,
     label: str,
-    moves: Moves,
+    moves: str,
     certificate: _Certificate,
     coverage: _Coverage,
     at_most: float | None,
@@ -124,7 +129,7 @@ def _ratio(
         learner=label,
         game=target.game.name,
         experts=target.game.experts,
-        moves=moves.name,
+        moves=moves,
         method=coverage.method,
         states=coverage.states,
         adversary=certificate.script,
@@ -207,17 +212,18 @@ def _widened(
         closed = bool(worst) and graph.complete
         if worst and worst.ratio < math.inf:
             closed &= proves(graph, worst)
-        evidence = evidence_of(graph.expander, closed)
+        evidence = evidence_of(graph.expander, closed and moves.complete)
         method = f"{graph.count} states{traits_in_words(evidence)}; "
         method += "potentials hold on each of their edges" if closed else "the graph was cut short"
+        method += "" if moves.complete else "; only some splits by rank were tried"
         coverage = _Coverage(evidence, method, gap, graph.count)
         if worst and (not best or worst.ratio > best.value + _CLOSE):
             certificate = _certificate(target, label, graph, worst)
-            best = _ratio(target, label, moves, certificate, coverage, at_most)
+            best = _ratio(target, label, moves.name, certificate, coverage, at_most)
         if not (best and worst and closed):
             break
         coverage = coverage._replace(potentials=worst.potentials)
-        best = _ratio(target, label, moves, certificate, coverage, at_most)
+        best = _ratio(target, label, moves.name, certificate, coverage, at_most)
     return best
 
 

@@ -19,10 +19,13 @@ from .replay import replay
 from .target import SearchTarget
 from .traits import drop_false_traits, evidence_of, traits_in_words, with_inferred_traits
 
+DEFAULT_SECONDS = 30.0
 PATIENCE_SECONDS = 600  # nobody waits longer for the narrowest beam, unless they gave more time
 # A longer search may hold more states: from what the default 30 s get, to what a laptop can spare.
 _BYTES_PER_SECOND, _FEWEST_BYTES, _MOST_BYTES = 4e7, 1.2e9, 4e9
 _BEAM_SHARE = 0.25  # of the time: a wider beam gains little
+_BEAM_STEP = 8  # times the work of the last beam, so that all the narrower ones add a seventh
+_MOST_EXPERTS_IN_A_BEAM = 10**5  # its list of moves then takes tens of megabytes
 _NARROWEST = 4  # a state for each guess by which a beam ranks them
 _WIDE_ENOUGH = 64  # a narrower beam does better to try few moves from more states
 _LANE_BYTES = 2**19  # of states in the lanes, so that a round stays in the cache
@@ -42,7 +45,7 @@ class WorstCaseSearch:
         progress: Callable[[float, float], object] | None,
     ) -> None:
         self.target, self.label, self.progress = target, label, progress
-        self._grid, self._signed = grid, signed
+        self.grid, self.signed = grid, signed
         self.all_moves = all_moves(target.game, grid, signed)
         self.levels = np.arange(grid * least_loss(signed), grid + 1) / grid
         self.caveat, self._tested_to = "", 0
@@ -56,7 +59,7 @@ class WorstCaseSearch:
 
     @cached_property
     def few_moves(self) -> Moves:
-        return ranked_moves(self.target.game, self._signed)
+        return ranked_moves(self.target.game, self.signed)
 
     def beam_seconds(self, rounds: int) -> float:
         """What so many rounds of the narrowest beam cost."""
@@ -96,7 +99,7 @@ class WorstCaseSearch:
         guess = with_inferred_traits(self.target, self.levels, reach)
         if not guess:
             return None
-        return WorstCaseSearch(guess, self.label, self._grid, self._signed, self.progress)
+        return WorstCaseSearch(guess, self.label, self.grid, self.signed, self.progress)
 
     def report(self, share: float) -> None:
         if self.progress:
@@ -135,7 +138,7 @@ class WorstCaseSearch:
         if goal.open_ended:
             method += f" of every length up to {path.covered}"
         method = beam if path.pruned else method
-        return self.witness(script, played, evidence, moves, method, path.states)
+        return self.witness(script, played, evidence, moves.name, method, path.states)
 
     def agrees(self, replayed: float, searched: float, rounds: int) -> bool:
         """Whether a replay gave the figure that a search expected."""
@@ -148,18 +151,38 @@ class WorstCaseSearch:
         script: Script,
         played: Replay,
         evidence: Evidence,
-        moves: Moves,
+        moves: str,
         method: str,
         states: int,
     ) -> Witness:
         """A sequence that this search found, with the figures of its replay."""
         written = self.target.for_replay(len(script.posted))
         method += traits_in_words(evidence) + self.caveat
-        origin = Origin(moves.name, method, states, evidence)
+        origin = Origin(moves, method, states, evidence)
         return Witness.build(written.game, self.label, written.learner, script, played, origin)
 
+    def affords_a_beam(self, rounds: int, seconds: float) -> bool:
+        experts = self.target.game.experts
+        return experts <= _MOST_EXPERTS_IN_A_BEAM and self.beam_seconds(rounds) < seconds
+
     def _beam(self, seconds: float, goal: Goal) -> tuple[Path, Moves, str]:
-        rounds = goal.rounds
+        """A wider beam can find less, so every narrower one of a fixed series is run too."""
+        steps = math.floor(math.log(seconds / DEFAULT_SECONDS, _BEAM_STEP) + 1e-9)
+        beams = [self._beam_for(DEFAULT_SECONDS * _BEAM_STEP**steps, goal.rounds)]
+        while beams[-1][1] > _NARROWEST:
+            steps -= 1
+            beams.append(self._beam_for(DEFAULT_SECONDS * _BEAM_STEP**steps, goal.rounds))
+        found = []
+        for tries_all, width in dict.fromkeys(beams):
+            moves = self.all_moves if tries_all and self.all_moves else self.few_moves
+            path = self._run(moves, width, goal, seconds)
+            if moves.complete and not path.pruned:
+                return path, moves, ""
+            found.append((path, moves, f"beam search of width {width}"))
+        return max(found, key=lambda it: it[0].score)
+
+    def _beam_for(self, seconds: float, rounds: int) -> tuple[bool, int]:
+        """Whether it tries all moves, and its width."""
         lanes = min(
             _BEAM_SHARE * seconds / rounds / self._lane_seconds,
             memory_for(seconds) / (4 * self._state_bytes + 200 + rounds),
@@ -167,8 +190,7 @@ class WorstCaseSearch:
         moves = self.few_moves
         if self.all_moves and len(self.all_moves) <= max(lanes / _WIDE_ENOUGH, len(moves)):
             moves = self.all_moves
-        width = max(int(lanes / len(moves)), _NARROWEST)
-        return self._run(moves, width, goal, seconds), moves, f"beam search of width {width}"
+        return moves.complete, max(int(lanes / len(moves)), _NARROWEST)
 
     def _run(self, moves: Moves, width: int | None, goal: Goal, seconds: float) -> Path:
         target, start = self.target, self._done

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from ...compiled.bytecode import is_built_in
 from ...core.evidence import Doubt, Evidence, Proof
@@ -32,7 +33,9 @@ def limit(built_in: Learner | None, game: Game, matches: Sequence[Match]) -> Lim
     if not sound:
         return Limit()
     regret = min((it.regret for it in sound if it.regret is not None), default=None)
-    return min(sound, key=lambda it: it.rung)._replace(regret=regret)
+    lowest = min(sound, key=lambda it: it.rung)
+    traits = dict.fromkeys(name for it in sound for name in it.evidence.declared_traits)
+    return Limit(regret, lowest.rung, replace(lowest.evidence, declared_traits=tuple(traits)))
 
 
 def built_in_learner(spec: str | None) -> Learner | None:
@@ -59,7 +62,8 @@ def _holds(limit: Limit, game: Game, matches: Sequence[Match]) -> bool:
 def _from_search(match: Match, is_ours: bool) -> Limit:
     if not (match.plan and (searched := match.plan.limit)):
         return Limit()
-    evidence = Evidence(Proof.CLOSED_GRAPH).despite(Doubt.COINS, match.sampled)
+    evidence = Evidence(Proof.CLOSED_GRAPH, declared_traits=searched.declared_traits)
+    evidence = evidence.despite(Doubt.COINS, match.sampled)
     evidence = evidence.despite(Doubt.INFERRED_TRAITS, not (is_ours or searched.proof))
     highest = Limit().rung if searched.rung is None else searched.rung
     return Limit(searched.regret, highest, evidence)

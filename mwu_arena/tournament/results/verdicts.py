@@ -23,6 +23,7 @@ class Verdict:
     otherwise "attacked" or "pool", as `attack` played or not. The worst-case regret lies between
     `regret_at_least` and `regret_at_most`, which is None without a proof. Matches that depend on
     the learner's coins bound nothing; the largest of their mean regrets is `regret_sampled`.
+    `declared_traits` are the plug-in's own promises on which the proof rests.
     """
 
     learner: str
@@ -37,6 +38,7 @@ class Verdict:
     regret_at_most: float | None = None
     regret_sampled: float | None = None
     at_most: str = LADDER[-1]
+    declared_traits: tuple[str, ...] = ()
 
     @property
     def witness(self) -> str | None:
@@ -70,6 +72,7 @@ def judge(
         regret_at_least=least if limit.regret is None else min(least, limit.regret),
         regret_at_most=limit.regret,
         regret_sampled=max((it.unit_regret for it in matches if it.sampled), default=None),
+        declared_traits=limit.evidence.declared_traits,
     )
     if is_too_short(game):
         return verdict if complete else replace(verdict, verdict="incomplete", at_least="too-short")

@@ -104,6 +104,11 @@ def caveats(verdicts: Sequence[Verdict]) -> Iterator[str]:
                 f"? {verdict.learner}: a 95% interval straddles a threshold, so it could also be "
                 f"{' or '.join(verdict.could_be)}; more repeats narrow it."
             )
+        if verdict.declared_traits:
+            yield (
+                f"What is proved of {verdict.learner} holds given that it is "
+                f"{' and '.join(verdict.declared_traits)} as declared, which tests did not refute."
+            )
     if any(verdict.match and verdict.match.signed for verdict in verdicts):
         yield "Signed losses are mapped to [0, 1] in this table."
 

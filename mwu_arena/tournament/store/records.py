@@ -75,6 +75,7 @@ def _plan_as_json(plan: Plan) -> dict[str, Any]:
     if limit := plan.limit:
         stored |= {"regret_at_most": limit.regret, "highest_rung": limit.rung}
         stored["proof"] = limit.proof and limit.proof.name
+        stored["declared_traits"] = list(limit.declared_traits) or None
     return {name: it for name, it in stored.items() if it is not None}
 
 
@@ -99,5 +100,6 @@ def _plan_from_json(stored: dict[str, Any]) -> Plan:
     limit = None
     if "regret_at_most" in stored:
         proof = Proof[stored["proof"]] if "proof" in stored else None
-        limit = SearchedLimit(stored["regret_at_most"], stored.get("highest_rung"), proof)
+        traits = tuple(stored.get("declared_traits", ()))
+        limit = SearchedLimit(stored["regret_at_most"], stored.get("highest_rung"), proof, traits)
     return Plan(strategy, stored["words"], stored.get("regret"), limit)

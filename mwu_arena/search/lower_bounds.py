@@ -39,6 +39,7 @@ from .solved_play import solved_sequences
 from .witness import ClaimTest, Witness, worse_of
 
 _SOLVING_SHARE = 0.25  # of the time, as for a beam
+_SECONDS_FOR_TWO_LENGTHS = 10  # each takes an attack, which lasts a few seconds
 _LONG_ROUNDS = 900  # in which slow flaws show, and too few for `attack` to compile plain methods
 _PAUSES = (100, 1000, 10_000)  # rounds in which nobody loses, so that a rate falls or memory fades
 _FINALISTS = 3  # the sequences that are tried again with pauses
@@ -67,8 +68,7 @@ def within_budget(
 
     # A sound learner's game is about this long, and `attack` aims at the length that it is given.
     short = min(3 * (budget + target.game.experts.bit_length()), most)
-    lengths = {short, max(short, min(_LONG_ROUNDS, most))}
-    pool = chain.from_iterable(of_the_pool(searcher, it) for it in sorted(lengths))
+    pool = _attacked_at(searcher, short, max(short, min(_LONG_ROUNDS, most)), seconds)
     solved = solved_sequences(target, budget, None, most, _SOLVING_SHARE * seconds)
     # Each source is varied by itself, so that one that needs more time crowds out no other.
     starts = [it for _, it in best_cuts(pool, cut, _FINALISTS)]
@@ -90,8 +90,7 @@ def when_stopped(
         expected = np.cumsum(gains * (1 - stop) ** np.arange(1, len(gains) + 1))
         return Cut(float(expected.max()), 1 + int(expected.argmax()))
 
-    lengths = {rounds, math.ceil(min(1 / stop, rounds))}  # the second is the mean length
-    pool = chain.from_iterable(of_the_pool(searcher, it) for it in sorted(lengths))
+    pool = _attacked_at(searcher, rounds, math.ceil(min(1 / stop, rounds)), seconds)
     solved = solved_sequences(target, None, stop, rounds, _SOLVING_SHARE * seconds)
     others = of_scripts(searcher, (Named("the solved game", it) for it in solved))
     best = _best(searcher, chain(pool, others), cut, 1 - stop)
@@ -149,6 +148,14 @@ def for_ever(searcher: WorstCaseSearch, found: Ratio | None) -> Ratio | None:
             method = f"a cycle of {name}, whose cost stayed the same in a long replay"
             found = ratio_of_laps(target, searcher.label, script, laps, POOL_MOVES, method)
     return found
+
+
+def _attacked_at(
+    searcher: WorstCaseSearch, rounds: int, other_rounds: int, seconds: float
+) -> Iterator[Played]:
+    yield from of_the_pool(searcher, rounds)
+    if other_rounds != rounds and seconds >= _SECONDS_FOR_TWO_LENGTHS:
+        yield from of_the_pool(searcher, other_rounds)
 
 
 def _cycles_in(target: SearchTarget, played: Played) -> Iterator[tuple[float, Named]]:

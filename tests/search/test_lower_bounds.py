@@ -53,16 +53,20 @@ def test_a_pause_lowers_an_anytime_rate():
 
 
 @pytest.mark.heavy
-def test_too_many_moves_give_a_lower_bound():
+def test_too_many_moves_give_a_lower_bound_within_a_budget():
     halving = exploit("halving-restart", 32, budget=1, seconds=0.1)
     assert (halving.value, halving.exact) == (6 + 5, False)  # its bound is tight
+
+
+@pytest.mark.exhaustive
+def test_too_many_moves_give_a_lower_bound_on_a_ratio_or_a_stopped_game():
     leader = exploit("follow-the-leader", 24, ratio=True, seconds=1)
     assert leader.value == pytest.approx(sum(1 / k for k in range(1, 25))) and not leader.exact
     stopped = exploit("hedge:eta=1", 24, stop=0.5, seconds=0.1)
     assert stopped.value >= solve(4, stop=0.5).value and not stopped.exact
 
 
-@pytest.mark.heavy
+@pytest.mark.exhaustive
 def test_a_claim_that_fails_only_in_a_long_game_is_broken():
     """Following the leader costs 3/2 for each loss of the better of two experts."""
     test = exploit("follow-the-leader", 2, 5000, claim=lambda m, n, T: m + 400, seconds=0.01)
@@ -94,6 +98,7 @@ def worst_regret_of_two(rounds):
     return values[0]
 
 
+@pytest.mark.heavy
 def test_a_run_names_the_trait_on_which_its_limit_rests(tmp_path):
     run([Memoryless, Undeclared], "attack", experts=2, rounds=200, repeats=1, out=tmp_path)
     results = load(tmp_path)

@@ -7,7 +7,7 @@ from ...core.game import Game
 from ...core.players import Learner
 from ...engine.arena import Arena
 from ...engine.seats import OutsideAdversary
-from ...errors import CannotPlay
+from ...errors import CannotPlay, InputError
 from ..witness import Witness, worse_of
 from .longest_path import Goal
 from .searcher import PATIENCE_SECONDS, WorstCaseSearch
@@ -38,7 +38,7 @@ def rounds_that_matter(stop: float) -> float:
 def worst_when_stopped(searcher: WorstCaseSearch, stop: float, seconds: float) -> Witness | None:
     """The most expected regret, if the game stops with this chance before every round."""
     if rounds_that_matter(stop) > MOST_ROUNDS:
-        return None
+        raise InputError(f"stop={stop:.3g} needs a search of over {MOST_ROUNDS} rounds; raise stop")
     rounds = math.ceil(rounds_that_matter(stop))
     goal = Goal(rounds, survival=1 - stop)
     found = searcher.exhaust(seconds, goal)

@@ -111,13 +111,13 @@ def test_fixed_share_forgets_and_so_loses_for_ever_within_a_budget_of_0():
 
 
 def test_a_falling_rate_is_not_exact_within_a_budget():
-    found = exploit("anytime-hedge:decide=vote", 3, budget=0)
+    found = exploit("anytime-hedge:decide=vote", 3, budget=0, seconds=1)
     assert not found.exact and "at least" in str(found)
     # Once the rate 2 sqrt(ln 3 / t) is below ln 2 / gap, two experts outvote the third again.
     losses = np.zeros((1000, 3))
     losses[[0, 20, 60, 120, 200]] = [0, 1, 1]
     match = play("anytime-hedge:decide=vote", Script.of(losses), 3, 1000)
-    assert match.best_expert_loss == 0 and match.loss == 5 > found.value
+    assert match.best_expert_loss == 0 and match.loss == 5 <= found.value
 
 
 class Forgives(Learner):

@@ -8,6 +8,8 @@ import pytest
 from mwu_arena import Learner, exploit, load, play, run, solve
 from mwu_arena.core.game import Game
 from mwu_arena.roster.registry import make_learner
+from mwu_arena.search.attack.exhaustive import worst_sequences
+from mwu_arena.search.attack.target import Target
 from mwu_arena.search.exact.open_ended import endless_target
 from mwu_arena.search.solved_play import solved_sequences
 
@@ -100,10 +102,14 @@ def worst_regret_of_two(rounds):
 
 @pytest.mark.heavy
 def test_a_run_names_the_trait_on_which_its_limit_rests(tmp_path):
-    run([Memoryless, Undeclared], "attack", experts=2, rounds=200, repeats=1, out=tmp_path)
+    run(Memoryless, "attack", experts=2, rounds=200, repeats=1, out=tmp_path)
     results = load(tmp_path)
-    declared, undeclared = results.verdicts
+    (declared,) = results.verdicts
     assert declared.regret_at_most == pytest.approx(worst_regret_of_two(200))
     assert (declared.evidence, declared.as_dict()["declared_traits"]) == ("proved", ("memoryless",))
     assert "memoryless as declared" in " ".join(str(results).split())
-    assert (undeclared.regret_at_most, undeclared.declared_traits) == (None, ())
+
+
+def test_a_trait_that_is_not_declared_gives_no_limit():
+    target = Target(Undeclared(), Game("advice", 2, 1000), lambda _: None, 1.0, 1)
+    assert not list(worst_sequences(target))

@@ -21,6 +21,7 @@ Claim = Callable[[float, int, int], float | None]
 
 TOLERANCE = 1e-9  # so that rounding never breaks a tight bound
 _STANDARD_ERRORS = 4  # so that luck breaks a true claim about once in 30,000 tries
+_MOST_ROUNDS = 10**6  # beyond which the other adversaries, too, take more than minutes
 _NO_CLAIM = 1e300  # finite, so that it can be subtracted from any value
 
 
@@ -83,6 +84,10 @@ def check_claim(claim: Claim, searcher: WorstCaseSearch, seconds: float) -> Clai
         return lengths[: bisect_left(lengths, True, key=is_too_long)]
 
     if fitting(PATIENCE_SECONDS) != lengths:  # the longest are left to other adversaries
+        if game.horizon > _MOST_ROUNDS:
+            raise InputError(
+                f"this claim is too large to search; the largest T that fits is {_MOST_ROUNDS}"
+            )
         lengths = fitting(seconds)
     for length in lengths:
         searcher.set_horizon(length, share=(length / game.horizon) ** 2)

@@ -42,6 +42,7 @@ _SOLVING_SHARE = 0.25  # of the time, as for a beam
 _SECONDS_FOR_TWO_LENGTHS = 10  # each takes an attack, which lasts a few seconds
 _LONG_ROUNDS = 900  # in which slow flaws show, and too few for `attack` to compile plain methods
 _PAUSES = (100, 1000, 10_000)  # rounds in which nobody loses, so that a rate falls or memory fades
+_PASSES = 40  # losses for each expert, after which a rate of 1/2 leaves it no printed weight
 _FINALISTS = 3  # the sequences that are tried again with pauses
 _ROUNDING = 1e-9  # a sequence must gain more than this share to replace another
 _LONGEST_PERIOD = 100  # two laps then fit into a quarter of _LONG_ROUNDS
@@ -188,6 +189,10 @@ def _one_is_right(target: SearchTarget) -> Iterator[Named]:
     for right, outcome in ((n - 1, 1), (0, 0)):
         losses = np.tile(np.arange(n) != right, (rounds, 1)).astype(float)
         yield Named("one expert alone is right", with_losses(target, losses, outcome))
+    if n > 2:  # smaller steps take more from smooth weights
+        losers = 1 + np.arange(min(max(rounds, _PASSES * n), longest(target))) % (n - 1)
+        losses = (np.arange(n) == losers[:, None]).astype(float)
+        yield Named("the others lose one at a time", with_losses(target, losses, 0))
 
 
 def _with_pauses(target: SearchTarget, one: Named) -> Iterator[Named]:

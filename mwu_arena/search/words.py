@@ -20,7 +20,9 @@ def counted(rounds: float) -> str:
 
 def _experts(numbers: NDArray[np.integer]) -> str:
     if len(numbers) > _MOST_LISTED:
-        return f"{len(numbers)} experts"
+        if numbers[-1] - numbers[0] < len(numbers):
+            return f"experts {numbers[0]} to {numbers[-1]}"
+        return f"{len(numbers)} experts ({', '.join(map(str, numbers[:3]))}, ...)"
     *some, last = map(str, numbers)
     return f"experts {', '.join(some)} and {last}" if some else f"expert {last}"
 

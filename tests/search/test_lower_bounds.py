@@ -113,3 +113,12 @@ def test_a_run_names_the_trait_on_which_its_limit_rests(tmp_path):
 def test_a_trait_that_is_not_declared_gives_no_limit():
     target = Target(Undeclared(), Game("advice", 2, 1000), lambda _: None, 1.0, 1)
     assert not list(worst_sequences(target))
+
+
+@pytest.mark.heavy
+def test_within_a_budget_the_others_also_lose_one_at_a_time():
+    weights, loss = np.ones(12), 0.0
+    for loser in list(range(1, 12)) * 40:
+        loss += weights[loser] / weights.sum()
+        weights[loser] *= np.exp(-0.5)
+    assert exploit("hedge:eta=0.5", 12, budget=0, seconds=0.1).value >= loss - 1e-6

@@ -78,6 +78,8 @@ class _Seeker:
         low, high, way = min(losses), max(losses), coins.random()
         if game.name == "advice" and way < 0.2:
             return move._replace(outcome=coins.randrange(game.symbols))
+        if game.symbols > 2 and way < 0.3:
+            return move._replace(scattered=not move.scattered)
         if self.target.grid != 1 and way < 0.6:
             return move._replace(losses=self._resized(losses))
         low, high = (low, high) if low < high else (0.0, 1.0)
@@ -134,7 +136,10 @@ def _plain_moves(target: Target, teams: int, team: int) -> list[TeamMove]:
     others = tuple(float(it != team) for it in range(teams))
     kinds = [others, (0.0,) * teams, tuple(1 - it for it in others)]
     outcomes = range(2 if target.game.name == "advice" else 1)
-    return [TeamMove(losses, outcome) for losses in kinds for outcome in outcomes]
+    moves = [TeamMove(losses, outcome) for losses in kinds for outcome in outcomes]
+    if target.game.symbols > 2:
+        moves += [TeamMove(others, target.game.symbols - 1), TeamMove(others, scattered=True)]
+    return moves
 
 
 def _with_stride(target: Target, stride: int) -> Iterator[Plan]:

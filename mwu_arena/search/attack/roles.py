@@ -9,6 +9,7 @@ from itertools import product
 
 from ...core.plan import Plan
 from .patterns import PatternSearch, searched
+from .schedules import Schedule, TeamMove, Teams
 from .segments import EXPERT, NOBODY_LOSES, PAIR, LossPattern, Segment, Segments
 from .target import Target
 
@@ -20,6 +21,18 @@ _SHARE = 0.5  # of a method's work, since most loops are dropped after one lap
 def outcomes_and_roles(target: Target) -> Iterator[Plan]:
     if target.game.experts > 1:
         yield from searched(target, RoleSearch, _SHARE)
+    if min(target.game.experts, target.game.symbols) > 2:
+        yield _scattered_advice(target)
+
+
+def _scattered_advice(target: Target) -> Plan:
+    """Expert 0 is always right, and the others share the wrong symbols out evenly."""
+    others = target.game.experts - 1
+    camps = min(others, target.game.symbols - 1)
+    teams = Teams((1, *((others + camp) // camps for camp in range(camps))))
+    move = TeamMove((0.0,) + (1.0,) * camps, scattered=True)
+    schedule = Schedule.of(teams, [move], target.losses, stride=1, loop=1)
+    return Plan(schedule, schedule.in_words(target.game.horizon))
 
 
 class RoleSearch(PatternSearch):
@@ -28,8 +41,9 @@ class RoleSearch(PatternSearch):
         both, push = LossPattern(PAIR, 0, 1), gift._replace(inverted=True)
         self.patterns += [Segment(0, it) for it in (decoy, both, push)]
         yield [(Segment(0, gift),), (Segment(0, decoy), Segment(self.root, gift))]
-        in_advice = self.evaluator.arena.game.name == "advice"
-        outcomes = list(product((0, 1), repeat=2)) if in_advice else []
+        game = self.evaluator.arena.game
+        symbols = sorted({0, 1, game.symbols - 1}) if game.name == "advice" else []
+        outcomes = product(symbols, repeat=2)
         yield [
             self._loop(self.root, gift._replace(outcome=one), other._replace(outcome=two), *ratio)
             for (one, two), other, ratio in product(outcomes, (push, both), _RATIOS)
@@ -50,9 +64,9 @@ class RoleSearch(PatternSearch):
         return Segment(0, LossPattern(EXPERT, 1)), Segment(lead, gift, other, up, down)
 
     def changed_move(self, move: LossPattern) -> LossPattern:
-        coins, way = self.coins, self.coins.random()
-        if way < 0.3 and self.evaluator.arena.game.name == "advice":
-            return move._replace(outcome=coins.choice([-1, 0, 1]))
+        coins, way, game = self.coins, self.coins.random(), self.evaluator.arena.game
+        if way < 0.3 and game.name == "advice":
+            return move._replace(outcome=coins.randrange(-1, game.symbols))
         if way < 0.5:
             return LossPattern(PAIR, 0, coins.randrange(1, self.n), outcome=move.outcome)
         if way < 0.6:

@@ -20,6 +20,7 @@ class TeamMove(NamedTuple):
 
     losses: tuple[float, ...]
     outcome: int = 0
+    scattered: bool = False  # the teams that lose name all the wrong symbols by turns
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,8 @@ class Teams:
         """What each team posts: its advice, or its loss in the game's range."""
         lost = np.array(move.losses, float)
         if game.name == "advice":
-            return np.asarray((move.outcome + lost) % game.symbols)
+            turns = np.cumsum(lost) % (game.symbols - 1) if move.scattered else 0
+            return np.asarray((move.outcome + lost * (1 + turns)) % game.symbols)
         return 2 * lost - 1 if losses == "signed" else lost
 
 
@@ -88,8 +90,10 @@ class Schedule:
         return ", then ".join(clauses)
 
     def _move_in_words(self, number: int) -> str:
-        lost = np.array(self.moves[number].losses)[Teams(self.sizes).of_each_expert()]
-        return round_in_words(2 * lost - 1 if self.losses == "signed" else lost)
+        move = self.moves[number]
+        lost = np.array(move.losses)[Teams(self.sizes).of_each_expert()]
+        words = round_in_words(2 * lost - 1 if self.losses == "signed" else lost)
+        return words + (" (the losers disagree)" if move.scattered and sum(move.losses) > 1 else "")
 
     def _rounds_of_each_move(self, rounds: int) -> Counter[int]:
         opening = len(self.order) - self.loop

@@ -39,7 +39,7 @@ class LossPattern(NamedTuple):
     inverted: bool = False  # the picked experts lose, and the others are right
     contrarian: bool = False  # whichever of the two camps the learner favours loses
     size: float = 1.0  # of a loss
-    outcome: int = -1  # in `advice`; a coin decides unless it is 0 or 1
+    outcome: int = -1  # in `advice`; at -1 a coin decides between 0 and 1
 
 
 NOBODY_LOSES = LossPattern(CLASS)
@@ -162,20 +162,21 @@ class Phased(Adversary):
     def start(self, game: Game) -> None:
         self.phases, self.move = encoded(self.strategy), np.zeros(_MOVE)
         self.trust = np.zeros(game.experts)
-        self.truth = self.side = self.spared = 0.0
+        self.truth = self.wrong = self.side = self.spared = 0.0
         self.lowest = -1 if self.losses == "signed" else 0
 
     @simd
     def advise(self, game: View, advice: Column) -> None:
         _mark_losers(self, game, game.weights, advice)
         self.truth = where(self.move[6] < 0.0, coin(0.0, game.round, 0) < 0.5, self.move[6])
+        self.wrong = where(self.truth == 0.0, 1.0, 0.0)
         for i in range(game.experts):
-            advice[i] = abs(self.truth - advice[i])
+            advice[i] = where(advice[i] == 0.0, self.truth, self.wrong)
 
     @simd
     def reveal(self, game: View, outcome: Column) -> None:
-        zero, one = game.announcement[0], game.announcement[1]
-        outcome[0] = where((self.move[4] == 1.0) & (zero != one), zero > one, self.truth)
+        is_favoured = at(game.announcement, self.truth) > at(game.announcement, self.wrong)
+        outcome[0] = where((self.move[4] == 1.0) & is_favoured, self.wrong, self.truth)
 
     @simd
     def punish(self, game: View, losses: Column) -> None:

@@ -46,15 +46,16 @@ def _pattern_in_words(move: LossPattern, game: Game) -> str:
         PROBE: f"whichever of experts {a} and {b} the past draws seem to avoid",
         LIGHTEST: "the lightest expert",
         HEAVIEST: "the heaviest expert",
-        CLASS: f"every expert numbered {a} modulo {b}",
-        FIRST: f"every expert below {a}",
-        LIGHT: "every expert under half the top weight",
-        LEADERS: "every leader",
+        CLASS: f"the experts numbered {a} modulo {b}",
+        FIRST: f"experts 0 to {a - 1}",
+        LIGHT: "the experts under half the top weight (if any)",
+        LEADERS: "the leaders",
         BALANCED: "one half of the weight",
         COINS: "a random half of the experts",
         RAMP: "",
         PAIR: f"the pair of experts {a} and {b}",
     }[kind]
+    ending = "" if kind in (CLASS, FIRST, LIGHT, LEADERS) else "s"
     if kind == CLASS and b == 1:
         if not (move.inverted or move.contrarian):
             return "nobody loses" + _outcome_in_words(move, game)
@@ -63,9 +64,11 @@ def _pattern_in_words(move: LossPattern, game: Game) -> str:
         words = "the losses fall with the index" if move.inverted else "expert i loses i/n"
         words += ", or the reverse if that hurts more" if move.contrarian else ""
     elif move.contrarian:
-        words = f"{picked} opposes the rest and the side that the learner favours loses"
+        words = f"{picked} oppose{ending} the rest and the side that the learner favours loses"
+    elif move.inverted:
+        words = f"only {picked} lose{ending}"
     else:
-        words = f"only {picked} {'loses' if move.inverted else 'is right'}"
+        words = f"only {picked} {'is' if ending else 'are'} right"
     if move.size != 1:
         words += f", with losses of {move.size:g}" if kind != RAMP else f", times {move.size:g}"
     return words + _outcome_in_words(move, game)

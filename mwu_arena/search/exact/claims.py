@@ -69,7 +69,7 @@ def check_claim(claim: Claim, searcher: WorstCaseSearch, seconds: float) -> Clai
     score = partial(excess, claim, game.experts)
     nearest, most_over = None, -np.inf
     searcher.test_traits(game.horizon)
-    if ignores_horizon(searcher.target.learner, game):
+    if any_length := ignores_horizon(searcher.target.learner, game):
         goal = Goal(game.horizon, score, is_met=lambda _, __, top: top > TOLERANCE * game.horizon)
         if (found := searcher.exhaust(seconds, goal)) and found.exact:
             nearest, most_over = found, overshoot(claim, found)
@@ -83,7 +83,9 @@ def check_claim(claim: Claim, searcher: WorstCaseSearch, seconds: float) -> Clai
 
         return lengths[: bisect_left(lengths, True, key=is_too_long)]
 
-    if fitting(PATIENCE_SECONDS) != lengths:  # the longest are left to other adversaries
+    # The longest are left to other adversaries. Their one match covers every length only if the
+    # learner ignores T, so any other learner is worth a longer wait.
+    if fitting(seconds if any_length else PATIENCE_SECONDS) != lengths:
         if game.horizon > _MOST_ROUNDS:
             raise InputError(
                 f"this claim is too large to search; the largest T that fits is {_MOST_ROUNDS}"

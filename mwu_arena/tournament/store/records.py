@@ -86,7 +86,7 @@ def _plan_from_json(stored: dict[str, Any]) -> Plan:
     elif "order" in stored:
         strategy = Schedule(
             sizes=tuple(stored["sizes"]),
-            moves=tuple(TeamMove(tuple(losses), outcome) for losses, outcome in stored["moves"]),
+            moves=tuple(TeamMove(tuple(losses), *rest) for losses, *rest in stored["moves"]),
             order=tuple(stored["order"]),
             losses=stored["losses"],
             stride=stored["stride"],

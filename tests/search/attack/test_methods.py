@@ -24,14 +24,15 @@ from mwu_arena.search.attack.segments import LossPattern, Phased, Segment
 from mwu_arena.search.attack.target import Target
 from mwu_arena.search.attack.teams import teams_and_strides
 from mwu_arena.search.attack.words import in_words
+from mwu_arena.search.words import round_in_words
 
 
 def attacked(learner, adversary="attack", **size):
     return run(learner, adversary, repeats=1, workers=1, **size)
 
 
-def worst_of(method, learner, experts, rounds):
-    target = Target(learner, Game("advice", experts, rounds), lambda share: None, 1.0, 1)
+def worst_of(method, learner, *size):
+    target = Target(learner, Game("advice", *size), lambda share: None, 1.0, 1)
     return worst_verdict(judged(method(target), target))
 
 
@@ -45,6 +46,30 @@ def test_rounds_that_are_held_out_are_given_away(method):
     found = worst_of(method, EveryOther(), 2, 300)
     # In each of the 150 rounds that it skips, even the uniform weights lose a half.
     assert LADDER[found.rung] == "exceeds-2x" and found.regret >= 75
+
+
+def test_advice_is_spread_over_every_symbol():
+    class CountsHeads(Learner):
+        games = ("advice",)
+
+        def announce(self, game):
+            weights = 0.8 ** (game.totals - game.best)
+            if len(set(game.advice.tolist())) == 3:
+                weights = np.ones(game.experts)
+            return np.bincount(game.advice.astype(int), weights, 3) / weights.sum()
+
+    # Three experts who name three symbols cost it 2/3 in every round.
+    assert worst_of(outcomes_and_roles, CountsHeads(), 3, 60, 3).regret >= 40 - 1e-9
+
+
+def test_a_third_symbol_is_an_outcome_too():
+    class SkipsTwos(blind.Tuned):
+        def learn(self, game):
+            if game.outcome != 2:
+                self.scores += game.losses
+
+    # If every outcome is 2, its weights stay uniform and lose a half.
+    assert worst_of(outcomes_and_roles, SkipsTwos(), 2, 60, 3).regret >= 30
 
 
 def test_teams_find_a_loop_in_a_bell_curve_and_none_in_hedge():
@@ -147,6 +172,12 @@ def test_against_coins_it_does_as_well_as_any_two_runs_of_one_expert():
     assert more.regret >= default.regret - (high - low)
 
 
+def test_large_sets_of_experts_are_told_apart():
+    experts = np.arange(40)
+    assert round_in_words(1.0 * (experts < 20)) == "only experts 20 to 39 are right"
+    assert round_in_words(experts % 2.0) == "only 20 experts (0, 2, 4, ...) are right"
+
+
 def test_a_schedule_is_stored_and_replays(tmp_path):
     size = {"experts": 3, "rounds": 300, "out": tmp_path}
     results = attacked(blind.Holdout, "attack:exact=false", **size)
@@ -193,6 +224,8 @@ def test_words_name_what_is_played_and_no_more():
     assert words(Segment(0, one, other, 30, 900)) == (
         "30 rounds in which only expert 0 is right, then 70 rounds in which only expert 7 is right"
     )
+    assert words(Segment(0, LossPattern(segments.FIRST, 3))).endswith("experts 0 to 2 are right")
+    assert "(if any) are right" in words(Segment(0, LossPattern(segments.LIGHT)))
     everybody = Segment(0, segments.NOBODY_LOSES._replace(contrarian=True))
     assert words(everybody) == "100 rounds in which everybody loses"
     assert play("hedge", Phased((everybody,), "binary"), 8, 100).losses[1:].all()

@@ -105,7 +105,7 @@ def test_coins_are_private_however_they_are_spelt(learner):
 @pytest.mark.parametrize(
     "learner",
     [
-        it if it.__name__ in ("Table", "Stdlib") else pytest.param(it, marks=pytest.mark.exhaustive)
+        it if it.__name__ == "Stdlib" else pytest.param(it, marks=pytest.mark.exhaustive)
         for it in SPELLINGS
     ],
 )
@@ -205,6 +205,7 @@ class Stdlib(Draws):
         return random.choices(range(len(chances)), chances)[0]
 
 
+@pytest.mark.heavy
 def test_hedge_in_law_is_near_best_when_its_file_is_sent_to_a_worker():
     specs = [f"{__file__}:{it.__name__}" for it in (OwnSeed, Imported, Scipy)]
     results = run(specs, "punish-favourite", rounds=1000, repeats=4, workers=1)
@@ -242,6 +243,7 @@ def test_repeats_that_all_agree_by_chance_break_no_bound_on_the_mean():
     assert results.verdicts[0].regret_at_least <= 99.5
 
 
+@pytest.mark.heavy
 def test_attack_does_not_learn_a_constant_seed():
     bound = np.log(2) / 0.1 + 0.1 * 100 / 8  # Hedge's, in the mean
     assert play(OwnSeed, "attack:budget=0.1", 2, 100).regret < bound + 4 * np.sqrt(100 / 4)

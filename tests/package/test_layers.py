@@ -35,7 +35,9 @@ LAYERS_WITHIN = {
         {"script", "witness", "words", "bounds"},
         {"exact"},
         {"attack"},
-        {"pool"},
+        {"pool", "solved_play"},
+        {"sequences"},
+        {"lower_bounds"},
         {"worst_case"},
     ],
     "tournament": [

@@ -178,6 +178,7 @@ def test_large_sets_of_experts_are_told_apart():
     assert round_in_words(experts % 2.0) == "only 20 experts (0, 2, 4, ...) are right"
 
 
+@pytest.mark.heavy
 def test_a_schedule_is_stored_and_replays(tmp_path):
     size = {"experts": 3, "rounds": 300, "out": tmp_path}
     results = attacked(blind.Holdout, "attack:exact=false", **size)

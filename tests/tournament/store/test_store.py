@@ -140,9 +140,9 @@ def test_a_dask_cluster_gives_the_same_results_even_if_it_loses_a_worker(
 def test_only_what_is_new_is_computed(monkeypatch):
     played, play = [], Unit.play
 
-    def spy(unit, beat):
+    def spy(unit, *arguments):
         played.extend((unit.learner.name, repeat) for repeat in unit.repeats)
-        return play(unit, beat)
+        return play(unit, *arguments)
 
     def newly_played(learners, repeats):
         fresh = run(learners, "random", rounds=60, repeats=repeats)

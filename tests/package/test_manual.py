@@ -11,6 +11,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SLOW = ("ratio_figure.py", "study_report.py")  # a minute each; reports.md runs the same study
 
 
 def execute(command, folder):
@@ -22,8 +23,14 @@ def execute(command, folder):
     return done.stdout
 
 
-@pytest.mark.heavy
-@pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda it: it.name)
+@pytest.mark.parametrize(
+    "script",
+    [
+        pytest.param(it, marks=pytest.mark.exhaustive if it.name in SLOW else pytest.mark.heavy)
+        for it in sorted((ROOT / "examples").glob("*.py"))
+    ],
+    ids=lambda it: it.name,
+)
 def test_an_example_runs_and_says_something(script, tmp_path):
     short = ["--steps", "2000"] if "--steps" in script.read_text("utf-8") else []
     assert execute([sys.executable, script, *short], tmp_path)

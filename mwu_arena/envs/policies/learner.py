@@ -46,6 +46,9 @@ class PolicyLearner(PolicyPlayer, Learner):
         if isinstance(network := self._policy, Network):
             self.decide = "vote" if network.discrete and not network.categorical else "sample"
 
+    def is_one_hot(self, game: Game) -> bool:
+        return self.decide == "vote" and not game.sleepy  # a sleeper's share is spread
+
     def served_by(self, game: Game) -> dict[str, str | None]:
         # In `advice` it has no weights, so the adversary is shown the leaders.
         return {"weigh": None} if game.name == "advice" else {}

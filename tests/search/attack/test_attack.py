@@ -28,16 +28,26 @@ def test_the_default_tournament_proves_every_verdict():
     assert "At n=8 and T=10000" in str(results) and "it is proved" in str(results)
 
 
-@pytest.mark.heavy
-@pytest.mark.parametrize("learner", [*flawed.LISTED_REGRETS, *flawed.MORE])
+def heavy_or_exhaustive(cases, heavy):
+    marks = pytest.mark
+    return [
+        pytest.param(it, marks=marks.heavy if it in heavy else marks.exhaustive) for it in cases
+    ]
+
+
+@pytest.mark.parametrize(
+    "learner",
+    heavy_or_exhaustive([*flawed.LISTED_REGRETS, *flawed.MORE], [flawed.Discounted, flawed.Lazy]),
+)
 def test_a_flawed_learner_is_caught(learner):
     results = run(learner, "attack", repeats=1, workers=1)
     assert results.verdicts[0].verdict != "near-best"
     assert results.matches[0].regret >= 0.9 * flawed.LISTED_REGRETS.get(learner, 0)
 
 
-@pytest.mark.heavy
-@pytest.mark.parametrize("learner", [flawed.Tuned, flawed.Gumbel])
+@pytest.mark.parametrize(
+    "learner", heavy_or_exhaustive([flawed.Tuned, flawed.Gumbel], [flawed.Tuned])
+)
 def test_a_sound_plug_in_is_near_best_but_not_proved(learner):
     (verdict,) = run(learner).verdicts
     assert (verdict.verdict, verdict.evidence) == ("near-best", "attacked")
@@ -65,8 +75,7 @@ def test_strategies_come_near_the_exact_worst_case(name, size, game):
     assert play(name, "attack:exact=false", *size, game=game).regret >= 0.95 * worst.value
 
 
-@pytest.mark.heavy
-@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("game", heavy_or_exhaustive(GAMES, ["advice"]))
 def test_attack_breaks_no_bound_and_no_proof(game):
     size = {"experts": [2, 3, 8], "rounds": [30, 400], "game": game, "repeats": 8}
     results = run("all", "attack:budget=0.3", **size)

@@ -140,7 +140,7 @@ def test_more_budget_never_finds_less():
     assert regrets == sorted(regrets)
 
 
-@pytest.mark.heavy
+@pytest.mark.exhaustive
 def test_against_coins_it_does_as_well_as_any_two_runs_of_one_expert():
     class Greedy(Learner):
         """A bandit rule that commits early."""

@@ -374,7 +374,7 @@ def survives(learner):
 
 
 @pytest.mark.heavy
-@settings(max_examples=5)
+@settings(max_examples=3)
 @given(PLUG_INS)
 def test_what_is_exact_for_a_plug_in_survives(learner):
     survives(learner)

@@ -95,7 +95,7 @@ def test_a_stopped_run_keeps_its_work_and_resumes_to_the_same_results(stop, expe
 
     line = ["mwu_arena", *ARGUMENTS, "--out", "out", "--workers", "1"]
     with started(*line, preexec_fn=default_ctrl_c) as process:
-        wait_for(lambda: units("slow%"))
+        wait_for(lambda: units("slow%") > 1)  # a plug-in's first match comes before all others
         with pytest.raises(InputError, match="another run"):
             run("hedge", "random", out="out")
         process.send_signal(stop)

@@ -243,7 +243,7 @@ def test_repeats_that_all_agree_by_chance_break_no_bound_on_the_mean():
     assert results.verdicts[0].regret_at_least <= 99.5
 
 
-@pytest.mark.heavy
+@pytest.mark.exhaustive
 def test_attack_does_not_learn_a_constant_seed():
     bound = np.log(2) / 0.1 + 0.1 * 100 / 8  # Hedge's, in the mean
     assert play(OwnSeed, "attack:budget=0.1", 2, 100).regret < bound + 4 * np.sqrt(100 / 4)

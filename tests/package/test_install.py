@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.heavy
 ROOT = Path(__file__).parents[2]
 # Root ignores file modes unless it gives up this capability.
 OBEYING_MODES = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
@@ -23,7 +22,14 @@ def output(*command, **options):
     return done.stdout
 
 
-@pytest.mark.parametrize("version", ["3.11", "3.13"])
+# The test of the dependencies' floors installs on 3.11 too.
+@pytest.mark.parametrize(
+    "version",
+    [
+        pytest.param("3.11", marks=pytest.mark.exhaustive),
+        pytest.param("3.13", marks=pytest.mark.heavy),
+    ],
+)
 def test_an_installed_copy_plays_and_makes_an_env(version, tmp_path, monkeypatch):
     monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)  # it would hide the fallback
     python = shutil.which(f"python{version}") or pytest.skip(f"no python{version} on the PATH")

@@ -11,7 +11,15 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SLOW = ("ratio_figure.py", "study_report.py")  # a minute each; reports.md runs the same study
+SLOW = ("ratio_figure.py", "study_report.py", "reports.md")  # a minute each
+
+
+def by_speed(paths):
+    marks = pytest.mark
+    return [
+        pytest.param(it, id=it.name, marks=marks.exhaustive if it.name in SLOW else marks.heavy)
+        for it in paths
+    ]
 
 
 def execute(command, folder):
@@ -23,14 +31,7 @@ def execute(command, folder):
     return done.stdout
 
 
-@pytest.mark.parametrize(
-    "script",
-    [
-        pytest.param(it, marks=pytest.mark.exhaustive if it.name in SLOW else pytest.mark.heavy)
-        for it in sorted((ROOT / "examples").glob("*.py"))
-    ],
-    ids=lambda it: it.name,
-)
+@pytest.mark.parametrize("script", by_speed(sorted((ROOT / "examples").glob("*.py"))))
 def test_an_example_runs_and_says_something(script, tmp_path):
     short = ["--steps", "2000"] if "--steps" in script.read_text("utf-8") else []
     assert execute([sys.executable, script, *short], tmp_path)
@@ -40,8 +41,7 @@ def blocks(page):
     return re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
-@pytest.mark.heavy
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda it: it.name)
+@pytest.mark.parametrize("page", by_speed(filter(blocks, PAGES)))
 def test_the_blocks_of_a_page_run_in_order(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     steps = [

@@ -37,7 +37,7 @@ def heavy_or_exhaustive(cases, heavy):
 
 @pytest.mark.parametrize(
     "learner",
-    heavy_or_exhaustive([*flawed.LISTED_REGRETS, *flawed.MORE], [flawed.Discounted, flawed.Lazy]),
+    heavy_or_exhaustive([*flawed.LISTED_REGRETS, *flawed.MORE], [flawed.Lazy]),
 )
 def test_a_flawed_learner_is_caught(learner):
     results = run(learner, "attack", repeats=1, workers=1)
@@ -75,7 +75,8 @@ def test_strategies_come_near_the_exact_worst_case(name, size, game):
     assert play(name, "attack:exact=false", *size, game=game).regret >= 0.95 * worst.value
 
 
-@pytest.mark.parametrize("game", heavy_or_exhaustive(GAMES, ["advice"]))
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("game", GAMES)
 def test_attack_breaks_no_bound_and_no_proof(game):
     size = {"experts": [2, 3, 8], "rounds": [30, 400], "game": game, "repeats": 8}
     results = run("all", "attack:budget=0.3", **size)

@@ -19,7 +19,6 @@ class Doubt(Enum):
     STOPPING_RULE = "a search that was stopped"
     SAMPLE = "a sample"
     INFERRED_TRAITS = "traits that only tests suggest"
-    CLAIMED_BOUND = "a bound that a plug-in claims"
     COINS = "announcements that depend on coins"
     REPLAY_DIFFERED = "a replay that differed"
 

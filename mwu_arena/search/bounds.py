@@ -21,10 +21,15 @@ class Limit(NamedTuple):
     evidence: Evidence = Evidence(Proof.THEOREM)  # by default, that the ladder has a top
 
 
+def shows_its_coins(learner: Learner, game: Game) -> bool:
+    """Whether the adversary sees a draw that chance has a part in, which no limit allows for."""
+    return game.sight == "draw" and (learner.uses_coins or not learner.is_one_hot(game))
+
+
 def limit_of_bound(learner: Learner, game: Game, losses: str) -> Limit:
     if game.delay:
         return Limit()
-    if game.sight == "draw" and (learner.uses_coins or not learner.is_one_hot(game)):
+    if shows_its_coins(learner, game):
         return Limit()
     if learner.bound_if_oblivious:
         return Limit()

@@ -11,7 +11,7 @@ from itertools import chain
 import numpy as np
 
 from ..core.evidence import Doubt, Evidence
-from .exact.claims import TOLERANCE, Claim, allowed, overshoot
+from .exact.claims import Claim, allowed, beyond_rounding, overshoot
 from .exact.laps import play_laps
 from .exact.open_ended import rounds_that_matter
 from .exact.ratio import Ratio
@@ -33,7 +33,6 @@ from .sequences import (
     of_scripts,
     of_the_pool,
     rows_of,
-    with_losses,
 )
 from .solved_play import solved_sequences
 from .witness import ClaimTest, Witness, worse_of
@@ -65,7 +64,7 @@ def within_budget(
     def using_it_up(one: Named) -> Named:
         spare = int(budget - one.script.expert_losses.sum(axis=0).min())
         all_lose = np.ones((min(max(spare, 1), most), target.game.experts))
-        return one._replace(script=joined(one.script, with_losses(target, all_lose)))
+        return one._replace(script=joined(one.script, target.script(all_lose)))
 
     # A sound learner's game is about this long, and `attack` aims at the length that it is given.
     short = min(3 * (budget + target.game.experts.bit_length()), most)
@@ -108,8 +107,7 @@ def against_claim(
         nearest = Cut(-math.inf, rounds)
         for length in range(1 if any_length else rounds, rounds + 1):
             bound = allowed(claim, float(played.bests[length - 1]), experts, length)
-            loss = float(played.losses[length - 1])
-            over = -math.inf if bound is None else loss - bound - TOLERANCE * max(1.0, abs(loss))
+            over = beyond_rounding(float(played.losses[length - 1]), bound)
             if over > 0 and not searcher.target.findings.random:
                 return Cut(math.inf, length)
             if over > nearest.score:
@@ -133,7 +131,7 @@ def against_claim(
 def for_ever(searcher: WorstCaseSearch, found: Ratio | None) -> Ratio | None:
     """The largest m/m* of a cycle that a sequence settles into, if the learner settles too."""
     target = searcher.target
-    all_lose = with_losses(target, np.ones((1, target.game.experts)), cycle=1)
+    all_lose = target.script(np.ones((1, target.game.experts)), cycle=1)
     cycles = [(1.0, Named("rounds in which every expert loses", all_lose))]
     for played in of_the_pool(searcher, min(_LONG_ROUNDS, longest(target))):
         cycles += _cycles_in(target, played)
@@ -168,7 +166,7 @@ def _cycles_in(target: SearchTarget, played: Played) -> Iterator[tuple[float, Na
             if rise := losses[end - period : end].sum(axis=0).min():
                 promise = (played.losses[end - 1] - played.losses[end - period - 1]) / rise
                 for outcome in (1, 0) if target.game.name == "advice" else (1,):
-                    script = with_losses(target, losses[:end], outcome, period)
+                    script = target.script(losses[:end], outcome, period)
                     yield float(promise), Named(played.name, script)
             return
 
@@ -188,11 +186,11 @@ def _one_is_right(target: SearchTarget) -> Iterator[Named]:
     n, rounds = target.game.experts, min(_LONG_ROUNDS, longest(target))
     for right, outcome in ((n - 1, 1), (0, 0)):
         losses = np.tile(np.arange(n) != right, (rounds, 1)).astype(float)
-        yield Named("one expert alone is right", with_losses(target, losses, outcome))
+        yield Named("one expert alone is right", target.script(losses, outcome))
     if n > 2:  # smaller steps take more from smooth weights
         losers = 1 + np.arange(min(max(rounds, _PASSES * n), longest(target))) % (n - 1)
         losses = (np.arange(n) == losers[:, None]).astype(float)
-        yield Named("the others lose one at a time", with_losses(target, losses, 0))
+        yield Named("the others lose one at a time", target.script(losses, 0))
 
 
 def _with_pauses(target: SearchTarget, one: Named) -> Iterator[Named]:
@@ -202,7 +200,7 @@ def _with_pauses(target: SearchTarget, one: Named) -> Iterator[Named]:
     for pause in _PAUSES:
         if pause > longest(target):
             return
-        paused = joined(with_losses(target, np.zeros((pause, target.game.experts))), one.script)
+        paused = joined(target.script(np.zeros((pause, target.game.experts))), one.script)
         yield Named(f"{one.name}, after a pause", paused)
         if 1 < rounds <= pause:
             order = np.zeros((rounds, 1 + pause // rounds), int)

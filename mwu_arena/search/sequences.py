@@ -120,16 +120,6 @@ def rows_of(script: Script, rounds: Iterable[int]) -> Script:
     return Script.of(script.posted[chosen], outcomes)
 
 
-def with_losses(target: SearchTarget, losses: Floats, outcome: int = 1, cycle: int = 0) -> Script:
-    """A sequence of the experts' losses, which in `advice` has always this outcome."""
-    if target.game.name == "advice":
-        script = Script.of(abs(losses - outcome), np.full(len(losses), outcome), cycle)
-    else:
-        script = Script.of(losses, None, cycle)
-    script.losses = target.losses
-    return script
-
-
 def joined(first: Script, second: Script) -> Script:
     posted = np.vstack([first.posted, second.posted])
     if first.outcomes is None or second.outcomes is None:

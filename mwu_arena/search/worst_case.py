@@ -162,10 +162,10 @@ def exploit(
 
 def _with_claim(claim: Claim, searcher: WorstCaseSearch, seconds: float) -> ClaimTest:
     learner, game = searcher.target.learner, searcher.target.game
-    found = check_claim(claim, searcher, seconds)
+    any_length = ignores_horizon(learner, game)
+    found = check_claim(claim, searcher, seconds, any_length)
     if found and (found.exact or found.broken):
         return found
-    any_length = ignores_horizon(learner, game)
     return lower_bounds.against_claim(searcher, found, claim, game.horizon, any_length)
 
 

@@ -12,7 +12,7 @@ from ...core.ladder import allowance, highest_rung, rung
 from ...core.plan import Plan, SearchedLimit
 from ...core.players import Floats, Learner
 from ...engine.seats import cost_of
-from ..bounds import limit_of_bound
+from ..bounds import limit_of_bound, shows_its_coins
 from ..exact.longest_path import EDGE_SECONDS, ROUND_SECONDS, Goal
 from ..exact.searcher import WorstCaseSearch
 from ..exact.target import SearchTarget
@@ -30,10 +30,9 @@ def worst_sequences(attacked: Target) -> Iterator[Plan]:
     """Those of 0/1 losses. In `advice` there are no others, so each plan has a limit."""
     learner, game, on_progress = attacked.learner, attacked.game, attacked.count
     seconds, slack = attacked.budget * _SECONDS, allowance(game)
-    shows_coins = game.sight == "draw" and (learner.uses_coins or not learner.is_one_hot(game))
     for_a_limit = attacked.budget * min(_SECONDS + _SECONDS_A_ROUND * game.horizon, _MOST_SECONDS)
     least = _least_seconds(learner, game)
-    if shows_coins or least > for_a_limit:
+    if shows_its_coins(learner, game) or least > for_a_limit:
         return
     if game.name != "advice" or _has_a_bound(learner, game):
         for_a_limit = seconds

@@ -15,7 +15,6 @@ from ...errors import InputError
 from ..witness import ClaimTest, Witness
 from .longest_path import Goal
 from .searcher import PATIENCE_SECONDS, WorstCaseSearch
-from .traits import ignores_horizon
 
 Claim = Callable[[float, int, int], float | None]
 
@@ -50,26 +49,31 @@ def excess(claim: Claim, experts: int, rounds: int, bests: Floats, regrets: Floa
     return regrets - allowances[places]
 
 
+def beyond_rounding(loss: float, bound: float | None) -> float:
+    """How far a loss is above a bound, less what rounding may explain."""
+    return -math.inf if bound is None else loss - bound - TOLERANCE * max(1.0, abs(loss))
+
+
 def overshoot(claim: Claim, witness: Witness) -> float:
     """How far the loss surely exceeds the claim: positive only if the witness breaks it."""
     bound = allowed(claim, witness.best_expert_loss, witness.experts, witness.rounds)
-    if bound is None:
-        return -math.inf
     loss = witness.loss
     if witness.mean_regret is not None and witness.standard_error is not None:
         doubt = _STANDARD_ERRORS * witness.standard_error
         loss = witness.best_expert_loss + witness.mean_regret - doubt
-    return loss - bound - TOLERANCE * max(1.0, abs(loss))
+    return beyond_rounding(loss, bound)
 
 
-def check_claim(claim: Claim, searcher: WorstCaseSearch, seconds: float) -> ClaimTest | None:
-    """One search covers all lengths for a learner that ignores T, as far as the time reaches.
+def check_claim(
+    claim: Claim, searcher: WorstCaseSearch, seconds: float, any_length: bool
+) -> ClaimTest | None:
+    """With `any_length` the learner ignores T, and one search covers all that the time reaches.
     Any other length gets a search of its own, against a learner that is tuned to it."""
     game, states, exhaustive_to = searcher.target.game, 0, 0
     score = partial(excess, claim, game.experts)
     nearest, most_over = None, -np.inf
     searcher.test_traits(game.horizon)
-    if any_length := ignores_horizon(searcher.target.learner, game):
+    if any_length:
         goal = Goal(game.horizon, score, is_met=lambda _, __, top: top > TOLERANCE * game.horizon)
         if (found := searcher.exhaust(seconds, goal)) and found.exact:
             nearest, most_over = found, overshoot(claim, found)

@@ -4,11 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+import numpy as np
+
 from ...core.game import Game
 from ...core.players import Floats, Learner
 from ...engine.seats import Seat, as_written
 from ...engine.stepper import Stepper
 from ...inspection.profile import Coins, Profile, Reads, with_coins
+from ..script import Script
 from .merging import MergeKey, merge_key
 
 
@@ -88,6 +91,15 @@ class SearchTarget:
     def for_replay(self, rounds: int) -> Self:
         """The user's own code in a match of this length."""
         return replace(self.with_horizon(rounds), learner=as_written(self.learner))
+
+    def script(self, losses: Floats, outcome: int = 1, cycle: int = 0) -> Script:
+        """A sequence of the experts' losses, which in `advice` has always this outcome."""
+        if self.game.name == "advice":
+            script = Script.of(abs(losses - outcome), np.full(len(losses), outcome), cycle)
+        else:
+            script = Script.of(losses, None, cycle)
+        script.losses = self.losses
+        return script
 
     def stepper(self, lanes: int) -> Stepper:
         stepper = Stepper(self.game, with_coins(self.learner, Coins.OTHER), lanes, self.losses)

@@ -56,10 +56,7 @@ def _scripts(target: SearchTarget, may_all_lose: bool, pause: int) -> Iterator[S
         [0, 1] if may_all_lose else [0], {0, n - 1}, [1, 0] if in_advice else [0]
     ):
         losses = np.vstack([np.ones((opening, n)), np.arange(n) != right, np.zeros((pause, n))])
-        outcomes = np.full(len(losses), outcome) if in_advice else None
-        script = Script.of(abs(losses - outcome), outcomes, cycle=1 + pause)
-        script.losses = target.losses
-        yield script
+        yield target.script(losses, outcome, cycle=1 + pause)
 
 
 def _evidence(target: SearchTarget, arena: Arena, script: Script, stretch: int) -> Evidence | None:

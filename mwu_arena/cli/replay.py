@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,9 +20,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--outcome", metavar="COLUMN", help="default: `outcome`; none in a matrix of losses")
     add("--truth", metavar="FILE", help="holds the outcome; joined on --round, or row by row")
     add("--expert", action="append", metavar="PATTERN", help="these are the experts; repeatable")
-    add("--round", action="append", metavar="COLUMN", help="a round's key and order; repeatable")
+    add("--round", action="append", metavar="COLUMN", help="key to sort and group by; repeatable")
     add("--by", metavar="COLUMN", help="in a long table, who gave the advice")
     add("--value", metavar="COLUMN", help="in a long table, the advice")
+    add("--repeated", choices=("last", "mean"), help="for two answers by one expert in one round")
+    add("--abstain", action="append", metavar="SYMBOL", help="this is no advice; repeatable")
+    add("--no-header", action="store_true", help="the table and the truth have none; count columns")
     add("--block", type=int, default=1, metavar="N", help="weights stay fixed for N rows")
     add("--delay", type=int, default=0, metavar="D", help="outcomes arrive D rounds late")
     add("--ignore", action="append", metavar="COLUMN", help="not an expert; repeatable")
@@ -54,18 +58,33 @@ def execute(args: argparse.Namespace) -> None:
     }
     try:
         results = replay(**settings, record=args.out is not None)
-    except InDoubt as doubt:  # its commands say what the table means, and lack the other flags
-        start = "`" + shlex.join(["mwu-arena", "replay", args.source])
-        raise InDoubt(str(doubt).replace(start, " ".join([start, *_other_flags(args)]))) from None
+    except InDoubt as doubt:  # its commands have blanks for the roles, and lack the other flags
+        raise InDoubt(_with_other_flags(str(doubt), args)) from None
     if args.out:
         results.write(args.out)
     show(args, results.as_dict(), results.__repr__)
 
 
+def _with_other_flags(message: str, args: argparse.Namespace) -> str:
+    wide, long = "--expert COLUMN --expert COLUMN`", "--round COLUMN --by COLUMN --value COLUMN`"
+    rounds = [] if args.by else [_flag("round", it) for it in args.round or ()]
+    repeated = [_flag("repeated", args.repeated)] if args.repeated else []
+    flags = {wide: [*_other_flags(args), *rounds], long: [*_other_flags(args), *repeated]}
+    return re.sub("|".join(flags), lambda it: " ".join([*flags[it[0]], it[0]]), message)
+
+
 def _other_flags(args: argparse.Namespace) -> Iterator[str]:
-    given = {"-l": args.learners or (), "--measure": args.measures or ()}
-    for name, default in {"scale": None, "block": 1, "delay": 0, "seed": 0, "out": None}.items():
+    lists = {"learner": args.learners, "measure": args.measures}
+    for name, values in (lists | {"abstain": args.abstain, "ignore": args.ignore}).items():
+        yield from (_flag(name, it) for it in values or ())
+    defaults = dict.fromkeys(["outcome", "truth", "loss", "decimal", "scale", "out"])
+    for name, default in (defaults | {"block": 1, "delay": 0, "seed": 0}).items():
         if (value := vars(args)[name]) != default:
-            given[f"--{name}"] = [value]
-    yield from (f"{flag} {shlex.quote(str(it))}" for flag, values in given.items() for it in values)
-    yield from (f"--{name}" for name in ("gradient", "json") if vars(args)[name])
+            yield _flag(name, value)
+    switches = {"--no-header": args.no_header, "--gradient": args.gradient, "--json": args.json}
+    yield from (flag for flag, is_on in switches.items() if is_on)
+
+
+def _flag(name: str, value: object) -> str:
+    text = str(value)
+    return shlex.join([f"--{name}={text}"] if text.startswith("-") else [f"--{name}", text])

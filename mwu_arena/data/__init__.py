@@ -3,7 +3,7 @@
 Start with `replaying`, which plays learners against a `table` and gives `results`, in the data's
 own `units` and beside the `baselines`. `reader` turns a file into the table's `dataset`: `cells`
 and `delimited` open it, `roles` finds the experts from a `sample` and the `meaning` that the user
-gave, and `keys` puts the rounds in order.
+gave, `keys` puts the rounds in an `ordering`, and `doubts` refuses what cannot be meant.
 """
 
 from .dataset import Dataset

@@ -34,7 +34,7 @@ class Reading(NamedTuple):
 class Cells:
     """The view `cells` has the columns c0, c1, ...; `names` are their headers."""
 
-    title = "the table"
+    title, file = "the table", "FILE"
     delimiter = ""
     has_header = True
     lines_above = 0
@@ -59,11 +59,13 @@ class Cells:
             )
         self.names = [" ".join(str(name).split()) for name in names]
 
-    def _adopt(self, relation: Any, names: Sequence[object]) -> None:
+    def _adopt(self, relation: Any, names: Sequence[object], keys: Sequence[object]) -> None:
+        """Numbers become doubles, except in `keys`, where a large one must stay whole."""
         self._name_columns(names)
+        keyed = {at for it in keys for at in self.matching(it)}
         words = ("INT", "FLOAT", "DOUBLE", "DECIMAL", "BOOLEAN")
         kinds = [str(kind).partition("(")[0] for kind in relation.types]
-        self.numeric = [it.endswith(words) for it in kinds]
+        self.numeric = [it.endswith(words) and at not in keyed for at, it in enumerate(kinds)]
         casts = (
             f"#{i + 1}::{'double' if numeric else 'varchar'} as c{i}"
             for i, numeric in enumerate(self.numeric)
@@ -185,7 +187,7 @@ class Cells:
 class Frame(Cells):
     """A data frame, a dict of columns, or an array with a row per round."""
 
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: Any, keys: Sequence[object]) -> None:
         import pandas as pd
 
         super().__init__()
@@ -206,20 +208,21 @@ class Frame(Cells):
         frame = frame.set_axis(numbered(len(names)), axis=1)
         # DuckDB would type a column of objects from a sample, and it refuses some other kinds.
         others = [name for name, kind in frame.dtypes.items() if kind.kind not in "fiub"]
+        frame = frame.astype(dict.fromkeys(others, "string"))
         with self._reading():
-            self._adopt(self.database.from_df(frame.astype(dict.fromkeys(others, "string"))), names)
+            self._adopt(self.database.from_df(frame), names, keys)
 
 
 class Parquet(Cells):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, keys: Sequence[object]) -> None:
         super().__init__()
-        self.title = str(path)
+        self.title = self.file = str(path)
         with self._reading():
             relation = self.database.read_parquet(pattern(path), hive_partitioning=False)
             # The relation renames columns that differ only in case.
             names = self.query("select name from parquet_schema(?)", pattern(path))[0].tolist()[1:]
             is_flat = len(names) == len(relation.columns)
-            self._adopt(relation, names if is_flat else relation.columns)
+            self._adopt(relation, names if is_flat else relation.columns, keys)
 
 
 def pattern(path: Path) -> str:

@@ -37,6 +37,7 @@ class Dataset:
     outcomes: NDArray[Any]  # zeros in a matrix of losses
     rows: NDArray[np.int64]  # each round's number among the rows that are not empty, from 1
     places: NDArray[np.int64]  # and its place among them in the order of play, from 0
+    firsts: NDArray[np.int64]  # for each place, the first with the same key
     pending: Pending
     symbols: list[str]
     left_out: dict[str, str]
@@ -72,11 +73,16 @@ class Dataset:
         return digest.hexdigest()[:16]
 
     @cached_property
+    def together(self) -> int:
+        """The most rows that have one key, and so are forecast together."""
+        return int(np.bincount(self.firsts).max())
+
+    @cached_property
     def extremes(self) -> tuple[float, float]:
         return float(np.fmin.reduce(self.values, None)), float(np.fmax.reduce(self.values, None))
 
     def as_dict(self) -> dict[str, Any]:
-        arrays = ("values", "outcomes", "rows", "places", "pending")
+        arrays = ("values", "outcomes", "rows", "places", "firsts", "pending")
         fields = (name for name in self.__dataclass_fields__ if name not in arrays)
         return {"rounds": self.rounds} | {name: getattr(self, name) for name in fields}
 
@@ -95,6 +101,8 @@ class Dataset:
         lines.append(f"Experts ({len(self.experts)}): {_listed(self.experts)}.")
         if not self.has_header:
             lines.append("It has no header, so the experts are numbered.")
+        if self.together > 1:
+            lines.append(f"Rows with an equal key are forecast together, up to {self.together}.")
         if self.left_out:
             reasons = (f"{name} ({why})" for name, why in self.left_out.items())
             lines.append(f"Left out: {', '.join(reasons)}.")

@@ -31,9 +31,9 @@ class Record(NamedTuple):
 class Delimited(Cells):
     """A text file, gzipped or not. Its header is the line that names `outcome`, if one does."""
 
-    def __init__(self, path: Path, outcome: object, title: str = "") -> None:
+    def __init__(self, path: Path, outcome: object, no_header: bool, title: str = "") -> None:
         super().__init__()
-        self.path, self.title = path, title or str(path)
+        self.path, self.file, self.title = path, str(path), title or str(path)
         self.zipped = path.suffix.lower() == ".gz"
         with self._reading():
             self.delimiter = self._sniff()
@@ -41,14 +41,17 @@ class Delimited(Cells):
             if not head:
                 raise InputError(f"{self.title} is empty: it needs a header and a row per round")
             wanted = "outcome" if outcome is None or _numbers([str(outcome)]) else str(outcome)
-            top, *below = head[_find_header([it.cells for it in head], folded(wanted)) :]
-            is_header = _is_header(top.cells, [it.cells for it in below])
-            if is_header is None and folded(wanted) not in map(folded, top.cells):
-                raise InputError(
-                    f"{self.title}, line {top.line} could be a header or a round; give the table a "
-                    "header whose names are not numbers"
-                )
-            self.has_header = is_header is not False
+            if no_header:  # a line with no separator may still be a title
+                top, self.has_header = next((it for it in head if it.cells[1:]), head[0]), False
+            else:
+                top, *below = head[_find_header([it.cells for it in head], folded(wanted)) :]
+                is_header = _is_header(top.cells, [it.cells for it in below])
+                if is_header is None and folded(wanted) not in map(folded, top.cells):
+                    raise InputError(
+                        f"{self.title}, line {top.line} could be a header or a round; give "
+                        "--no-header, or a header whose names are not numbers"
+                    )
+                self.has_header = is_header is not False
             self.lines_above, self.skipped = top.line - 1, top.position + self.has_header
             self._name_columns(top.cells if self.has_header else numbered(len(top.cells)))
             if breaks := self._has_open_quotes():  # DuckDB would let one swallow the later rows
@@ -126,7 +129,7 @@ class Delimited(Cells):
 class Workbook(Delimited):
     """The only sheet that has cells, or else the only one that names `outcome`."""
 
-    def __init__(self, path: Path, outcome: object) -> None:
+    def __init__(self, path: Path, outcome: object, no_header: bool) -> None:
         from pandas import read_excel
 
         as_typed: Any = {"header": None, "dtype": str, "na_filter": False}
@@ -141,8 +144,9 @@ class Workbook(Delimited):
             raise InputError(f"{path} has {len(chosen)} sheets that may be the table; keep one")
         with TemporaryDirectory() as folder:
             sheets[chosen[0]].to_csv(copy := Path(folder, "sheet.csv"), header=False, index=False)
-            super().__init__(copy, outcome, f"{path}, sheet {chosen[0]}")
+            super().__init__(copy, outcome, no_header, f"{path}, sheet {chosen[0]}")
             self.keep_in_memory()
+        self.file = str(path)
 
     def _sniff(self) -> str:
         return ","

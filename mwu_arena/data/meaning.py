@@ -1,14 +1,11 @@
-"""What the user says that a table means, and the refusal that asks for more."""
+"""What the user says that a table means."""
 
-import os
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
-from ..errors import InDoubt
+from .spelling import NOTATIONS, Symbol
 
 # Not an argument, since a table may be built deep within a spec, such as a mixture's.
 _ASKING = ContextVar("asking", default=True)
@@ -28,39 +25,25 @@ def without_questions() -> Iterator[None]:
         _ASKING.reset(token)
 
 
-@dataclass(frozen=True)
 class Meaning:
-    """Each field but `source` is a flag of `replay`."""
+    """The file and the flags of `replay`, which are parameters of the adversary `table` too."""
 
-    source: Any
-    outcome: Any = None
-    loss: str | None = None
-    truth: Any = None
-    round: list[Any] = field(default_factory=list)
+    path: str | None = None
+    outcome: str | None = None
+    ignore: list[Any] | None = None
+    keep: list[Any] | None = None
+    loss: Literal["zero-one", "absolute", "square", "given", "gain"] | None = None
+    expert: list[Any] | None = None
+    round: list[Any] | None = None
     by: Any = None
     value: Any = None
-    expert: list[Any] = field(default_factory=list)
-    ignore: list[Any] = field(default_factory=list)
-    keep: list[Any] = field(default_factory=list)
-    decimal: str | None = None
+    repeated: Literal["last", "mean"] | None = None
+    truth: Any = None
+    abstain: list[Any] | None = None
+    no_header: bool = False
+    decimal: Literal["point", "comma"] | None = None
 
-    def command(self, **changes: Any) -> str:
-        """A command line, or for a table in memory the keywords, with some of them changed."""
-        source, *given = vars(replace(self, **changes)).items()
-        given = [(k, it) for k, it in given if (it if isinstance(it, list) else it is not None)]
-        if not isinstance(source[1], str | os.PathLike):
-            return f"replay(table, {', '.join(f'{k}={it!r:.999}' for k, it in given)})"
-        words = ["mwu-arena", "replay", os.fspath(source[1])]
-        for name, values in given:
-            for it in values if isinstance(values, list) else [values]:
-                words += [f"--{name}={it}"] if str(it).startswith("-") else [f"--{name}", str(it)]
-        return shlex.join(words)
-
-    def without_outcome(self, title: str, names: list[str]) -> InDoubt:
-        return InDoubt(
-            f"{title} has no outcome column. If one of {', '.join(names[:30])} is the truth, name "
-            "it in --outcome. If a cell is a loss, what the expert lost in that round, such as an "
-            f"error or a cost, run `{self.command(loss='given')}`. If it is a gain, where more is "
-            f"better, such as 1 for a right answer or a return, run `{self.command(loss='gain')}`. "
-            "Prices, odds and running totals are neither: convert them first"
-        )
+    @property
+    def abstentions(self) -> set[Symbol | None]:
+        """The symbols that are no advice, in either notation. None stands for NA."""
+        return {way.symbol(str(it)) for it in self.abstain or () for way in NOTATIONS.values()}

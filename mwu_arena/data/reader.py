@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -15,11 +15,12 @@ from ..errors import InputError
 from .cells import CELL, TEXT, Cells, Frame, Parquet, Reading
 from .dataset import ASLEEP, Dataset, Pending
 from .delimited import Delimited, Workbook
+from .doubts import about_columns, about_rounds
 from .keys import Keys, combined, join, key_codes, keys
-from .meaning import Meaning
-from .roles import assign, chosen, needs_loss
+from .meaning import Meaning, asks_when_in_doubt
+from .roles import Roles, assign, chosen, needs_loss, refusal
 from .sample import SMALL_NUMBERS, Column
-from .spelling import Symbol, folded, merge_truth_values
+from .spelling import SPACES, Symbol, folded, merge_truth_values
 
 LARGEST_VALUE = 1e60  # learners square the square losses
 _BLOCK_CELLS = 2**16  # half a megabyte of floats, which stays in the cache
@@ -29,38 +30,54 @@ _SUMMARY = r"(?i)(grand )?(totals?|sum|mean|average)\W*"
 Columns = list[NDArray[Any]]
 
 
-def read_dataset(given: Meaning) -> Dataset:
-    if (given.by is None) != (given.value is None) or (given.by is not None and not given.round):
+def read_dataset(source: Any, given: Meaning) -> Dataset:
+    round, is_long = given.round or [], given.by is not None
+    if is_long != (given.value is not None) or (is_long and not round):
         raise InputError("a long table needs all of --round, --by and --value")
-    named = (given.value, given.outcome if given.truth is None else None, *given.round)
-    cells, unused = _open(given.source, next((it for it in named if it is not None), None)), 0
+    if given.repeated and not is_long:
+        raise InputError("--repeated is for a long table; give --round, --by and --value too")
+    named = (given.value, given.outcome if given.truth is None else None, *round)
+    naming, unused = next((it for it in named if it is not None), None), 0
+    cells = _open(source, naming, [*round, given.by] if is_long else round, given.no_header)
     with cells.database, ExitStack() as stack:
         if given.truth is not None:
             cells.keep_in_memory()
             outcome = "outcome" if given.outcome is None else given.outcome
-            truth = _open(given.truth, outcome)
+            keyed = range(len(round) + 1) if given.no_header else round
+            truth = _open(given.truth, outcome, keyed, given.no_header)
             stack.enter_context(truth.database)
-            unused = join(cells, truth, outcome, given.round)
-        return _read(cells, given, unused)
+            unused = join(cells, truth, outcome, given)
+        roles = assign(cells, given)
+
+        def refuse(doubts: Iterator[str]) -> None:
+            if asks_when_in_doubt() and (doubt := next(doubts, None)):
+                raise refusal(cells, given, roles.columns, doubt)
+
+        refuse(about_columns(cells, given, roles))
+        data = _read(cells, given, roles, unused)
+        refuse(about_rounds(data, given, roles))
+        return data
 
 
-def _open(source: Any, naming: object) -> Cells:
+def _open(source: Any, naming: object, keyed: Sequence[object], no_header: bool) -> Cells:
+    keyed = keyed if asks_when_in_doubt() else ()  # a stored study read its keys as doubles
     if not isinstance(source, str | os.PathLike):
-        return Frame(source)
+        return Frame(source, keyed)
     path = Path(os.path.expanduser(source))  # which, unlike Path's, leaves "~x.csv" alone
     if not path.is_file():
         raise InputError(f"no file {source}; check the path")
-    if path.suffix.lower() in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
-        return Workbook(path, naming)
-    return Parquet(path) if path.suffix.lower() in (".parquet", ".pq") else Delimited(path, naming)
+    if path.suffix.lower() in (".parquet", ".pq"):
+        return Parquet(path, keyed)
+    is_workbook = path.suffix.lower() in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+    return (Workbook if is_workbook else Delimited)(path, naming, no_header)
 
 
-def _read(cells: Cells, given: Meaning, unused: int) -> Dataset:
-    roles = assign(cells, given)
+def _read(cells: Cells, given: Meaning, roles: Roles, unused: int) -> Dataset:
     used = [*roles.experts, *filter(None, [roles.outcome])]
     labels = sorted(at for at in roles.left_out if not cells.numeric[at])[:1]
     summary = f"if({TEXT} >= 'A', regexp_full_match({TEXT}, '{_SUMMARY}'), false)"
-    keyed = [cells.find(it) for it in (*given.round, given.by) if it is not None]
+    round = [*map(cells.find, given.round or ())]
+    keyed = round if given.by is None else [*round, cells.find(given.by)]
     more = key_codes(cells, keyed) + [Reading(at, summary) for at in labels]
     if roles.kind == "symbols":
         rows, columns, symbols = _symbols(cells, used, more, declared=given.loss is not None)
@@ -71,19 +88,21 @@ def _read(cells: Cells, given: Meaning, unused: int) -> Dataset:
     columns, codes = columns[: len(used)], dict(zip(keyed, columns[len(used) :], strict=True))
     outcomes = columns.pop() if roles.outcome else np.zeros(len(rows))
     left_out = {cells.name(at): why for at, why in sorted(roles.left_out.items())}
-    ranks = [keys(cells, it, rows, codes[it])[0].ranks for it in keyed[: len(given.round)]]
+    ranks = [keys(cells, it, rows, codes[it], decimal=given.decimal)[0].ranks for it in round]
     if given.by is not None:
-        (who,) = keys(cells, by := keyed[-1], rows, codes[by], dates=False, named=True)
+        (who,) = keys(cells, by := keyed[-1], rows, codes[by], names=True, spelt_out=True)
         rounds, everyone = combined(ranks), who.names.tolist()
-        values = _pivot(cells, by, rows, rounds, who, columns[0])
+        values = _pivot(cells, by, rows, rounds, who, columns[0], given.repeated)
         outcomes = _by_round(cells, used[-1].position, rows, rounds, outcomes)
         kept = sorted(chosen(everyone, given.expert or ["*"], cells.title))
         names, values = [everyone[i] for i in kept], _taken(values, kept, 1)
-        numbers = np.arange(1, len(values) + 1)
+        numbers, firsts = np.arange(1, len(values) + 1), np.arange(len(values))
         left_out |= dict.fromkeys(sorted({*everyone} - {*names}), "not named")
         del left_out[cells.name(by)]
     else:
-        order = np.argsort(combined(ranks), kind="stable") if ranks else slice(None)
+        rounds = combined(ranks) if ranks else np.arange(len(rows))
+        order = np.argsort(rounds, kind="stable") if ranks else slice(None)
+        firsts = rounds[order].searchsorted(rounds[order]) if ranks else rounds
         values, outcomes = _side_by_side(columns)[order], outcomes[order]
         names, numbers = [it.name for it in roles.experts], np.arange(1, len(rows) + 1)[order]
     outcome = roles.outcome.name if roles.outcome else None
@@ -111,6 +130,7 @@ def _read(cells: Cells, given: Meaning, unused: int) -> Dataset:
         outcomes=_taken(outcomes, scored),
         rows=numbers[scored],
         places=scored,
+        firsts=firsts,
         pending=Pending(pending, numbers[pending], values[pending]),
         symbols=symbols,
         left_out=left_out | {names[i]: "empty" for i in np.flatnonzero(gaps == len(scored))},
@@ -131,19 +151,35 @@ def _gaps(shape: Any, like: NDArray[Any]) -> NDArray[Any]:
     return np.full(shape, ASLEEP if like.dtype.kind == "i" else np.nan, like.dtype)
 
 
-def _pivot(cells: Cells, by: int, rows: Any, rounds: Any, who: Keys, advice: Any) -> NDArray[Any]:
+def _pivot(
+    cells: Cells, by: int, rows: Any, rounds: Any, who: Keys, advice: Any, repeated: str | None
+) -> NDArray[Any]:
     """A long table's advice, with a row for each round."""
     count, n = int(rounds.max()) + 1, len(who.names)
     if count * n > _MOST_CELLS:
         raise InputError(f"{count} rounds of {n} experts pass the limit of {_MOST_CELLS} cells")
     values, taken, places = _gaps(count * n, advice), np.zeros(count * n, bool), rounds * n
     places += who.ranks
+    if repeated:
+        places, advice = _one_answer(places, advice, repeated)
     values[places], taken[places] = advice, True
-    if np.count_nonzero(taken) < len(rows):
-        fix = "delete a row, or add to --round the column that parts them"
+    if np.count_nonzero(taken) < len(places):
+        fix = "give --repeated last or --repeated mean, or add to --round what parts the rounds"
         again = np.delete(rows, np.unique(places, return_index=True)[1])[0]
         raise cells.fault(again, by, f"answers its round again; {fix}")
     return values.reshape(count, n)
+
+
+def _one_answer(places: Any, advice: Any, repeated: str) -> tuple[Any, Any]:
+    """Each place once, with the last of its answers or their mean. A gap is no answer."""
+    is_symbolic = advice.dtype.kind == "i"
+    if is_symbolic and repeated == "mean":
+        raise InputError("symbols have no mean; give --repeated last, or --loss for forecasts")
+    backwards = np.flatnonzero(advice != ASLEEP if is_symbolic else advice == advice)[::-1]
+    once, last, which = np.unique(places[backwards], return_index=True, return_inverse=True)
+    if repeated == "last":
+        return once, advice[backwards[last]]
+    return once, np.bincount(which, advice[backwards]) / np.bincount(which)
 
 
 def _by_round(cells: Cells, column: int, rows: Any, rounds: Any, truths: Any) -> NDArray[Any]:
@@ -162,8 +198,18 @@ def _numbers(
     cells: Cells, used: Sequence[Column], more: list[Reading]
 ) -> tuple[NDArray[Any], Columns]:
     typed = f"coalesce({CELL}, 'nan'::double)"
-    sqls = (typed if cells.numeric[it.position] else it.notation.sql(CELL) for it in used)
-    rows, *columns = cells.fetch([*map(Reading, (it.position for it in used), sqls), *more])
+    silent, wanted = used[0].abstentions, []
+    cells.query("set variable silent = ?::varchar[]", [it for it in silent if isinstance(it, str)])
+    is_silent = f"lower(trim({TEXT}, '{SPACES}')) in getvariable('silent')"
+    for it in used:
+        sql = typed if cells.numeric[it.position] else it.notation.sql(CELL)
+        wanted.append(
+            Reading(it.position, f"if({is_silent}, 'nan', {sql})" if it.abstentions else sql)
+        )
+    rows, *columns = cells.fetch(wanted + more)
+    for at in (at for at, it in enumerate(used) if it.abstentions):
+        is_code = np.isin(columns[at], [it for it in silent if isinstance(it, float)])
+        columns[at] = np.where(is_code, np.nan, columns[at])
     faults = [
         (rows[(abs(values) > LARGEST_VALUE).argmax()], column.position)
         for column, values in zip(used, columns, strict=False)
@@ -190,6 +236,16 @@ def _encode(
     return cells.fetch([Reading(it.position, f"{code}::smallint") for it in used] + more)
 
 
+def _abstain(columns: Columns, experts: int, meanings: list[Any], silent: set[Any]) -> None:
+    """Give advice that abstains the code 0, an empty cell's. The outcome keeps its symbols."""
+    codes = [code for code, it in enumerate(meanings) if it in silent]
+    columns[:experts] = [np.where(np.isin(it, codes), 0, it) for it in columns[:experts]]
+    outcomes = {meanings[code] for code in np.unique(columns[experts])}
+    meanings[:] = [None if it in silent - outcomes else it for it in meanings]
+    if 0 in silent and -1 not in outcomes and {*meanings} <= {None, -1, 0, 1}:
+        meanings[:] = [0.0 if it == -1 else it for it in meanings]  # votes of -1 and 1 on 0 and 1
+
+
 def _symbols(
     cells: Cells, used: Sequence[Column], more: list[Reading], declared: bool
 ) -> tuple[NDArray[Any], Columns, list[str]]:
@@ -208,6 +264,8 @@ def _symbols(
         rows, *columns = _encode(cells, used, more, spellings)
 
     meanings = [used[-1].notation.symbol(spelling) for spelling in spellings]
+    if silent := used[0].abstentions - {None}:
+        _abstain(columns, len(used) - 1, meanings, silent)
     merged = merge_truth_values({it for it in meanings if it is not None})
 
     def refuse(symbols: Collection[Symbol], cause: str | None) -> None:

@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from ..compiled.bytecode import is_built_in
 from ..core.comparators import Comparator, comparators
 from ..core.game import MAX_DELAY, whole_number
@@ -44,7 +46,7 @@ def _questions(data: Dataset, block: int) -> Iterator[Question]:
     for place, row in zip(data.pending.places.tolist(), data.pending.values, strict=True):
         awake = 1.0 * (row != ASLEEP if data.symbols else row == row)
         after = int(data.places.searchsorted(place))
-        yield Question(after, place // block, awake, row if data.symbols else None)
+        yield Question(after, data.firsts[place] // block, awake, row if data.symbols else None)
 
 
 def _score(
@@ -57,16 +59,17 @@ def _score(
     label: str,
     learner: Learner,
 ) -> Score:
-    data = table.data
+    data, table = table.data, copy.copy(table)
+    table.row_by_row = True  # the feedback keeps such rows together
     in_range = data.kind == "losses" and max(map(abs, data.extremes)) <= table.scale
     if learner.scale_free and data.kind != "symbols" and not in_range:
-        table = copy.copy(table)
         table.losses = "unbounded"
     log = Log(["weights", "draw", "paid"] if record else [])
     regrets = list(map(Regret, comparators(measures)))
     own = None if data.kind == "symbols" else OwnUnits(table, regrets)
     game = replace(data.game, delay=delay)
-    feedback = partial(FrozenWeights, numbers=data.places // block) if block > 1 else Feedback
+    blocks = data.firsts[data.places] // block if max(block, data.together) > 1 else None
+    feedback = Feedback if blocks is None else partial(FrozenWeights, numbers=blocks)
     kept = [log, own] if own else [log, *regrets]
     arena = Arena(game, learner, table, measures=kept, feedback=feedback)
     answers = play_and_ask(arena, seed, _questions(data, block) if record else ())
@@ -83,7 +86,10 @@ def _score(
         return value if peak == table.scale and not table.gradient and value == value else None
 
     best, regret = totals["best_expert_loss"] / peak, totals["regret"] / peak
-    verdict = _verdict(data, delay + block - 1, best, regret) if peak == table.scale else None
+    lateness = delay if blocks is None else delay + int(np.bincount(blocks).max()) - 1
+    verdict = (
+        _verdict(data, min(lateness, MAX_DELAY), best, regret) if peak == table.scale else None
+    )
     totals["measures"] = {it.comparator.spec: it.values().item() for it in regrets}
     totals["measure_bounds"] = {it.comparator.spec: bound(it.comparator) for it in regrets}
     forecasts = own if data.kind == "forecasts" else None
@@ -111,8 +117,9 @@ def replay(
 ) -> Replay:
     """Play each learner once through a file, data frame, array or Table.
 
-    `options` say what the table means, as for `Table.of`. Weights stay fixed for `block` rows, and
-    outcomes arrive `delay` rounds late. With `record`, each row's weights and prediction are kept.
+    `options` say what the table means, as for `Table.of`. Weights stay fixed for `block` rows and
+    for rows with an equal key. Outcomes arrive `delay` rounds late. With `record`, each row's
+    weights and prediction are kept.
     """
     require_keywords(options, replay, also=Table.parameters())
     whole_number("seed", seed, 0)

@@ -8,7 +8,8 @@ import numpy as np
 
 from ..core.players import Floats
 from .cells import TEXT, Cells, Reading
-from .spelling import NOTATIONS, TRUTH_VALUES, Notation, Symbol
+from .meaning import Meaning
+from .spelling import NOTATIONS, TRUTH_VALUES, Notation, Symbol, is_date
 
 # Python looks at each sampled cell, so they are few. With under 30 rows a correlation says little.
 _SAMPLE_CELLS, _SAMPLE_ROWS = 10_000, range(30, 1000)
@@ -21,18 +22,21 @@ class Column:
     name: str
     cells: list[str]
     notation: Notation
+    abstentions: set[Symbol | None]
 
     @cached_property
     def meanings(self) -> list[Symbol | None]:
         meaning = {cell: self.notation.symbol(cell) for cell in set(self.cells)}
-        return [
-            TRUTH_VALUES.get(it, it) if isinstance(it, str) else it
-            for it in map(meaning.get, self.cells)
-        ]
+        read = (None if it in self.abstentions else it for it in map(meaning.get, self.cells))
+        return [TRUTH_VALUES.get(it, it) if isinstance(it, str) else it for it in read]
 
     @cached_property
     def symbols(self) -> list[Symbol]:
         return [it for it in self.meanings if it is not None]
+
+    @cached_property
+    def distinct(self) -> set[Symbol]:
+        return set(self.symbols)
 
     @cached_property
     def values(self) -> Floats:
@@ -56,10 +60,30 @@ class Column:
 
     @property
     def never_repeats(self) -> bool:
-        return len(set(self.symbols)) == len(self.cells)
+        return len(self.distinct) == len(self.cells)
+
+    @property
+    def is_dated(self) -> bool:
+        return self.is_text and all(is_date(str(it)) for it in self.distinct)
+
+    @property
+    def tells_time(self) -> bool:
+        counts = re.fullmatch(
+            r"(?i)(.*[ _])?(date|time|timestamp)|year|day|week|round|step", self.name
+        )
+        is_key = self.never_repeats or "date" in self.name.lower()
+        return self.is_dated or bool(counts and self.is_whole and is_key)
+
+    @property
+    def kind(self) -> str:
+        if self.is_text:
+            return "dates" if self.is_dated else "text"
+        if any(isinstance(self.notation.symbol(it), str) for it in set(self.cells)):
+            return "symbols"
+        return "whole numbers" if self.is_whole else "numbers" if self.symbols else "blank at first"
 
 
-def sample(cells: Cells, ignored: set[int], decimal: str | None) -> list[Column]:
+def sample(cells: Cells, ignored: set[int], outcome: int | None, given: Meaning) -> list[Column]:
     width = len(cells.names)
     limit = min(max(_SAMPLE_CELLS // width, _SAMPLE_ROWS.start), _SAMPLE_ROWS.stop)
     rows, *texts = cells.fetch([Reading(it, TEXT) for it in range(width)], limit)
@@ -67,9 +91,10 @@ def sample(cells: Cells, ignored: set[int], decimal: str | None) -> list[Column]
     written: list[list[str]] = [
         [] if i in ignored or cells.numeric[i] else it for i, it in enumerate(first)
     ]
-    notation = NOTATIONS[decimal or _decimal_mark(cells, rows.tolist(), written)]
+    mark, silent = given.decimal or _decimal_mark(cells, rows.tolist(), written), given.abstentions
+    notations = [NOTATIONS["point" if typed else mark] for typed in cells.numeric]
     return [
-        Column(i, cells.name(i), first[i], NOTATIONS["point"] if cells.numeric[i] else notation)
+        Column(i, cells.name(i), first[i], notations[i], set() if i == outcome else silent)
         for i in range(width)
     ]
 

@@ -43,11 +43,15 @@ class Notation:
             return number + 0.0
         return None if (text := folded(cell)) in MISSING else text
 
+    def plain(self, text: str) -> str:
+        """SQL that respells a number as DuckDB reads it."""
+        ungrouped = f"regexp_replace({text}, '{self.grouping}', '', 'g')"
+        return f"replace(replace({ungrouped}, '{self.mark}', '.'), '{MINUS}', '-')"
+
     def sql(self, column: str) -> str:
         """A text column as doubles: NaN where it is missing, and infinite where it is no number."""
         text = f"trim({column}, '{SPACES}')"
-        pointed = f"replace(replace(regexp_replace({text}, '{self.grouping}', '', 'g'), "
-        pointed += f"'{self.mark}', '.'), '{MINUS}', '-')"
+        pointed = self.plain(text)
         swapped = f"if(contains({column}, '.'), null, replace({column}, ',', '.'))"
         return f"""coalesce(
             try_cast({column if self.mark == "." else swapped} as double),

@@ -1,7 +1,7 @@
 """The adversary that replays a table."""
 
-from dataclasses import fields
-from typing import Any, Literal, Self
+import copy
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ..errors import CannotPlay, InputError
 from ..kernels import Column, coin, helper, kernel, shared
 from .dataset import ASLEEP, Dataset
 from .losses import CODES, cost, or_zero, slope
-from .meaning import Meaning
+from .meaning import Meaning, asks_when_in_doubt
 
 
 @helper
@@ -30,7 +30,7 @@ def weighted_mean(weights: Column, forecasts: Column) -> float:
     return mean
 
 
-class Table(Adversary):
+class Table(Adversary, Meaning):
     """Replays the rows of a table of symbols, forecasts or losses. An empty cell is a sleeper.
 
     With `window`, each repeat starts at a random row; with `relabel`, it permutes the symbols.
@@ -42,23 +42,13 @@ class Table(Adversary):
 
     name = "table"
     source = "your data"
-    path: str | None = None
-    outcome: str | None = None
-    ignore: list[Any] | None = None
-    keep: list[Any] | None = None
-    loss: Literal["zero-one", "absolute", "square", "given", "gain"] | None = None
-    expert: list[Any] | None = None
-    round: list[Any] | None = None
-    by: Any = None
-    value: Any = None
-    truth: Any = None
-    decimal: Literal["point", "comma"] | None = None
     gradient: bool = False
     scale: Positive = 1.0
     window: bool = False
     relabel: bool = False
 
     data: Dataset
+    row_by_row = False  # whether rows with an equal key may be played like any others
 
     def __init__(self, **values: Any) -> None:
         super().__init__(**values)
@@ -80,9 +70,14 @@ class Table(Adversary):
 
         if not isinstance(outcome, str | int | None):
             raise InputError("outcome must be a column's name or position; add it to the table")
-        flags = {it.name: vars(self).get(it.name) for it in fields(Meaning)} | {"outcome": outcome}
-        given: Any = {name: it for name, it in flags.items() if it is not None}
-        self.data = data = read_dataset(Meaning(source, **given))
+        given = copy.copy(self)
+        vars(given)["outcome"] = outcome
+        if self.no_header and self.path is not None:  # a spec counts as the flags do, from 1
+            for name in ("round", "expert", "ignore", "keep", "by", "value"):
+                if (it := getattr(self, name)) is not None:
+                    setattr(given, name, [*map(str, it)] if isinstance(it, list) else str(it))
+        self.data = data = read_dataset(source, given)
+        self.row_by_row = data.together == 1 or not asks_when_in_doubt()
         if not isinstance(self.truth, str | None):
             self.truth = None  # a frame, which each match would copy
         for option, kind in [("gradient", "forecasts"), ("relabel", "symbols")]:
@@ -120,6 +115,11 @@ class Table(Adversary):
         if "data" not in vars(self):
             raise CannotPlay("it needs data, as in table:path=FILE,outcome=COLUMN")
         super().admit(game)
+        if not self.row_by_row:
+            raise CannotPlay(
+                "rows with an equal key are forecast together, which only replay does; to play "
+                "them one by one, add to round a column that parts them"
+            )
         whole = self.data.game
         if game.experts != whole.experts or (game.rounds or 0) > whole.horizon:
             raise CannotPlay(

@@ -1,4 +1,4 @@
-"""Tables as their owners keep them: the right answer, or a refusal whose command gives it."""
+"""Tables as their owners keep them: the right answer, or a refusal that guesses nothing."""
 
 import gzip
 import json
@@ -14,10 +14,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mwu_arena import InputError, Learner, load, run
+from mwu_arena import CannotPlay, InputError, Learner, play
 from mwu_arena.cli import main
 from mwu_arena.data import Table, replay
-from mwu_arena.data.meaning import without_questions
 
 MAE = "--outcome actual --loss absolute"
 LONG = {"round": "day", "by": "who", "value": "guess", "outcome": "y", "loss": "absolute"}
@@ -31,73 +30,183 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def command(capsys):
-    def command(line, refused=False):
-        """The JSON of a replay. If it is `refused`, that of the last command that it advises."""
-        status = main(["replay", *shlex.split(line), "--json"])
+    def command(line, status=0):
+        """The JSON of a replay, or its refusal."""
+        assert main(["replay", *shlex.split(line), "--json"]) == status, capsys.readouterr().err
         printed = capsys.readouterr()
-        assert status == 2 * refused, printed.err
-        if refused:
-            return command(re.findall("`mwu-arena replay (.*?)`", printed.err)[-1])
-        return json.loads(printed.out)
+        return printed.err if status else json.loads(printed.out)
 
     return command
 
 
+HEADERLESS = "--no-header --by 1 --round 2 --value 3"
+
+
 @pytest.mark.heavy
 @pytest.mark.parametrize(
-    ("line", "refused", "losses"),
+    ("line", "losses"),
     [
-        ("correct_01.csv", True, {"small": -1, "large": -3}),
-        ("correct_bool.csv", True, {"small": -1, "large": -3}),
-        ("constant_columns.csv --outcome obs --loss absolute", True, {"ann": 2, "bob": 3}),
+        ("correct_01.csv --loss gain", {"small": -1, "large": -3}),
+        ("correct_bool.csv --loss gain", {"small": -1, "large": -3}),
         (
             "constant_columns.csv --outcome obs --loss absolute --expert a?n --expert 'B*'",
-            False,
             {"ann": 2, "bob": 3},
         ),
-        ("season_column.csv --outcome home_won --loss square", True, {"p_home": 1.05}),
-        (f"long_forecasts.csv {MAE}", True, {"ann": 1.5, "bob": 13.5}),
         (
             "long_labels.csv --round item --by worker --value answer "
             "--truth long_labels_truth.csv --outcome truth",
-            False,
             {"7": 0, "8": 1, "9": 0},
         ),
         (
             "two_files_experts.csv --truth two_files_targets.csv --outcome x --loss absolute",
-            False,
             {"ann": 1.5, "bob": 7.5},
         ),
-        ("multiline_cell.csv --outcome truth", False, {"ann": 0, "bob": 2}),
+        ("multiline_cell.csv --outcome truth", {"ann": 0, "bob": 2}),
         (
             "no_header.txt --outcome 2 --loss square --expert 4 --expert 6",
-            False,
             {"expert_4": 0.46, "expert_6": 0.5},
+        ),
+        (
+            "swapped_long.csv --outcome happened --loss square --round zone --by edition "
+            "--value p_yes",
+            {"plus": 0.06, "basic": 0.24, "mini": 0.54},
+        ),
+        (f"interval_columns.csv {MAE} --expert ann --expert bob", {"ann": 4, "bob": 8}),
+        ("abstain_minus1.csv --outcome gold --abstain -1", {"rule_a": 0, "rule_b": 0, "rule_c": 3}),
+        ("abstain_zero.csv --outcome gold --abstain 0", {"sharp": 0, "silent": 1}),
+        (f"headerless_long.tsv {HEADERLESS} --outcome 4", {"ann": 0, "bob": 1, "cy": 1}),
+        (
+            f"headerless_votes.tsv {HEADERLESS} --truth headerless_truth.tsv --outcome 2",
+            {"ann": 0, "bob": 1, "cy": 1},
         ),
     ],
 )
-def test_each_experts_loss(command, line, refused, losses):
-    experts = command(line, refused)["experts"]
+def test_each_experts_loss(command, line, losses):
+    experts = command(f"{line} -l hedge")["experts"]
     assert {name: it["loss"] for name, it in experts.items()} == pytest.approx(losses)
 
 
+POLLS = (
+    "repeated_answers.csv --round contest --by firm --value lead --outcome final --loss absolute"
+)
+
+
 @pytest.mark.parametrize(
-    ("path", "options", "message"),
+    ("line", "message"),
     [
-        ("prices.csv", {}, "is a loss.*is a gain.*Prices, odds"),
-        ("odds.csv", {}, "no outcome column"),
-        ("long_labels.csv", {"outcome": "answer"}, "--round item --by worker --value answer"),
+        ("prices.csv", "is a loss.*is a gain.*Prices, odds"),
+        ("constant_columns.csv --outcome obs --loss absolute", "'lat' is far.*--expert"),
+        ("season_column.csv --outcome home_won --loss square", "'season' is far.*--expert"),
+        ("long_labels.csv --outcome answer", "'worker' shares few symbols"),
+        (f"long_forecasts.csv {MAE}", "'value' would be the only expert.*name it in --expert"),
+        (
+            "long_as_wide.csv --outcome gold",
+            r"worker \(text, 3 distinct\), task \(whole numbers, 3",
+        ),
+        ("abstain_minus1.csv --outcome gold", "46% of the advice is '-1'.*--abstain"),
+        ("abstain_zero.csv --outcome gold --loss zero-one --expert 's*'", "--abstain"),
+        (f"interval_columns.csv {MAE}", "'ann-hi-90' extends the name 'ann'.*--expert"),
+        (POLLS, "line 4.*--repeated last or --repeated mean"),
+        (f"{POLLS} --round asked", "no two experts ever answer in the same round.*--round"),
+        ("headerless_long.tsv --by 1 --round 2 --value 3 --outcome 4", "--no-header"),
+        (f"headerless_votes.tsv {HEADERLESS} --truth headerless_long.tsv --outcome 4", "each --r"),
+        (f"newest_first.csv {MAE}", "'date' do not run forwards; give --round"),
+        (f"month_day.csv {MAE} --round day", "'day' look like dates"),
     ],
 )
-def test_a_table_in_doubt_is_refused(path, options, message):
-    with pytest.raises(InputError, match=message):
-        replay(path, **options)
+def test_a_table_in_doubt_is_refused(command, line, message):
+    refusal = command(line, status=2)
+    assert re.search(message, refusal) and refusal.count("\n") == 1
+    roles = re.findall(r"--(?:by|value|expert) (\S+?)[ `]", "".join(re.findall("`.*?`", refusal)))
+    assert set(roles) <= {"COLUMN"}
+
+
+def test_a_refusals_commands_keep_the_other_flags_and_run_once_filled_in(command):
+    table = pd.read_csv("swapped_long.csv").rename(columns={"happened": "it's $(true)"})
+    table.to_csv("my table.csv", index=False)
+    line = shlex.join(["my table.csv", "--outcome", "it's $(true)", "--loss=square", "-l", "hedge"])
+    wide, long = re.findall("`mwu-arena replay (.*?)`", command(line, status=2))
+    assert list(command(wide.replace("COLUMN", "p_yes"))["experts"]) == ["p_yes"]
+    filled = command(long.replace("COLUMN", "{}").format("zone", "edition", "p_yes"))
+    assert [it["best_expert"] for it in filled["matches"]] == ["plus"]
+
+
+def test_a_long_table_with_two_values_is_not_read_as_wide():
+    table = pd.read_csv("long_forecasts.csv").eval("median = value + 0.25")
+    with pytest.raises(InputError, match="several rows for each outcome"):
+        Table.of(table, "actual", loss="absolute")
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "model1 model10",
+        "expert_1 expert_12",
+        "eta=1 eta=1.5",
+        "Holt HoltWinters",
+        "y_1 y_2",
+        "C C++",
+    ],
+)
+def test_names_that_merely_begin_alike_are_experts(names):
+    table = {name: [0, 1] for name in [*names.split(), "y"]}
+    assert Table.of(table, "y").data.experts == names.split()
+
+
+def test_in_a_long_table_a_longer_name_is_refused_only_if_it_bounds_the_shorter():
+    table = {"day": [1, 1, 2, 2], "who": ["ann", "ann lo"] * 2, "y": [1, 1, 2, 2]}
+    assert len(Table.of(table | {"guess": [1, 0, 2, 3]}, **LONG).data.experts) == 2
+    with pytest.raises(InputError, match="'ann lo' extends"):
+        Table.of(table | {"guess": [1, 0, 2, 1]}, **LONG)
+
+
+@pytest.mark.parametrize(("repeated", "anns"), [("mean", 4.5), ("last", 4)])
+def test_repeated_answers(repeated, anns):
+    table = pd.read_csv("repeated_answers.csv")
+    table.loc[5] = ["c1", "ann", "2030-01-04", None, 3]
+    roles = {"round": "contest", "by": "firm", "value": "lead", "loss": "absolute"}
+    data = Table.of(table, "final", repeated=repeated, **roles).data
+    assert data.values.tolist() == [[anns, 1], [-2, 2]]
+
+
+def test_abstaining_in_forecasts_and_in_words():
+    Path("t.csv").write_text("a;b;outcome\n1,5;-99,9;-99,9\nIt's Off;2,5;2\n1;2;3\n")
+    data = Table.of("t.csv", loss="square", abstain=[-99.9, "it's off"]).data
+    np.testing.assert_array_equal(data.values, [[1.5, np.nan], [np.nan, 2.5], [1, 2]])
+    assert data.outcomes.tolist() == [-99.9, 2, 3]
+
+
+def test_a_symbol_that_the_outcome_never_takes_may_be_a_vote_or_none():
+    table = {"a": ["yes", "Skip", "skip"], "b": ["no", "no", "yes"], "outcome": [0, 1, 1]}
+    assert Table.of(table, abstain="skip").data.values.tolist()[2] == [-1, 1]
+    with pytest.raises(InputError, match="--abstain"):
+        Table.of({"a": [-1] * 9 + [1], "b": [0] * 10, "outcome": [0, 1] * 5})
+    assert Table.of("abstain_minus1.csv", "gold", abstain="NA").data.symbols == ["-1", "0", "1"]
+
+
+def test_a_spec_with_no_header_counts_columns_as_the_flags_do():
+    spec = "table:path=headerless_long.tsv,no_header=true,by=1,round=2,value=3,outcome=4"
+    assert play("majority", spec, 3, 2).advice.tolist() == [[0, 1, 0], [1, 1, 0]]
 
 
 def test_time_runs_forwards_and_a_block_hides_its_own_outcomes(command):
-    assert command(f"newest_first.csv {MAE} -l follow-the-leader", True)["matches"][0]["loss"] == 7
+    line = f"newest_first.csv {MAE} -l follow-the-leader --round date"
+    assert command(line)["matches"][0]["loss"] == 7
     line = "day_ahead.csv --outcome price --loss absolute -l fixed-share:eta=200,alpha=0.01"
     assert command(f"{line} --block 3")["matches"][0]["error"] == pytest.approx(2.99)
+
+
+def test_rows_with_an_equal_key_are_forecast_together():
+    learner, table = "fixed-share:eta=200,alpha=0.01", pd.read_csv("panel_same_day.csv")
+    options = {"outcome": "actual", "loss": "absolute", "round": "day"}
+    for block in (1, 3, 4):  # a block never parts such rows
+        score = replay(table, learner, block=block, **options)[learner]
+        assert (score.error, score.bound) == (pytest.approx(1.7425), None)
+    table.loc[13, "actual"] = np.nan
+    weights = replay(table, learner, record=True, **options).frame()["weight_ann"]
+    assert weights.tolist() == pytest.approx(np.repeat([0.5, 0.995, 0.005, 0.995], 4))
+    with pytest.raises(CannotPlay, match="only replay does"):
+        play("hedge", Table.of(table, **options), 2, 4, game="losses")
 
 
 @pytest.mark.heavy
@@ -204,7 +313,7 @@ def test_a_shuffled_long_table_and_its_truth_give_the_wide_one(seed, spelling, t
         ("1,a,1,5\n1,b,2,5\n1,A.,3,5", None, "line 4, column 'who': 'A.' answers its round again"),
         ("1,a,1,5\n1,b,2,6", None, "not the outcome of its round's other rows"),
         ("1,a,1,5\n,b,2,5", None, "line 3, column 'day': '' is an empty key"),
-        ("01/02/2030,a,1,5\n02/01/2030,a,2,5", None, "the day or the month first"),
+        ("01/02/2030,a,1,5\n02/01/2030,a,2,5", None, "the day, month or year first"),
         ("1,a,1,5", "day,y\n1,5\n1,6", "truth.csv, line 2.*differs from a later row"),
         ("1,a,1,5\n2,a,1,5", "day,y\n2,5\n1,oops", "truth.csv, line 3, column 'y': 'oops'"),
         ("1,a,1,5", "date,y\n1,5", "name a key that both have"),
@@ -220,7 +329,7 @@ def test_keys_that_do_not_fit_are_refused(rows, truth, message):
 def test_unmatched_rows_are_counted_and_equal_keys_keep_their_order():
     table = {"day": ["q10", "q9", "q9", "q2"], "guess": [1.5, 2.5, 3.5, 4.5]}
     truth = {"day": ["q9", "q10", "q11", "q12"], "y": [2, 1, 0, 0]}
-    data = Table.of(table, "y", truth=truth, round="day", loss="square").data
+    data = Table.of(table, "y", truth=truth, round="day", loss="square", keep="guess").data
     assert (data.values[:, 0].tolist(), data.rows.tolist()) == ([2.5, 3.5, 1.5], [2, 3, 1])
     assert (data.rows_without_outcome, data.unused_truths) == (1, 2)
 
@@ -229,14 +338,14 @@ def test_frames_of_objects_and_periods():
     cells = pd.Series([0] * 3200, dtype=object)
     cells[1601] = 0.4
     frame = pd.DataFrame({"month": pd.period_range("1800-01", periods=3200, freq="M"), "a": cells})
-    assert Table.of(frame, loss="given").data.values.sum() == 0.4
+    assert Table.of(frame, loss="given", expert="a").data.values.sum() == 0.4
 
 
 @pytest.mark.heavy
 def test_awkward_files():
     text = "a,outcome,note\n" + f"1,0,{'x' * 90}\n" * 100_000 + '1,1,"two\nlines"\n'
     Path("~x.csv").write_text(text)
-    assert Table.of("~x.csv").data.rounds == 100_001
+    assert Table.of("~x.csv", keep="a").data.rounds == 100_001
     packed = bytearray(gzip.compress(text.encode()))
     packed[-8] ^= 1
     Path("bad.csv.gz").write_bytes(packed)
@@ -246,17 +355,6 @@ def test_awkward_files():
     Path("t.parquet").write_bytes(Path("t.parquet").read_bytes().replace(b"bob", b"ANN"))
     with pytest.raises(InputError, match="2 columns named 'ann'"):
         Table.of("t.parquet", loss="given")
-
-
-@pytest.mark.heavy
-def test_a_folder_with_a_table_that_is_now_in_doubt_resumes_and_gives_transcripts():
-    study = {"adversaries": "table:path=prices.csv", "experts": 2, "rounds": 4, "game": "losses"}
-    with without_questions():
-        before = run("hedge", out="kept", repeats=1, **study).matches[0]
-    assert run("hedge", out="kept", repeats=2, **study).matches[0].loss == before.loss
-    assert load("kept").transcript("hedge", study["adversaries"]).loss == before.loss
-    with pytest.raises(InputError, match="no outcome column"):
-        run("hedge", out="new", **study)
 
 
 def test_a_frame_whose_index_runs_backwards_is_refused():

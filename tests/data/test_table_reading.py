@@ -151,16 +151,16 @@ def test_every_source_gives_one_table(read, tmp_path):
         ("a;b\n1,5;2,5\n1.5;3,5\n", {}, "line 3, column 'a'"),
         ("a,b\n12%,0.1\n15%,0.2\n", {}, "'12%' is not a plain number"),
         ("a,a,outcome\n1,0,1\n", {}, "2 columns named 'a'"),
-        ("a,b,truth\n1,0,1\n", {}, "no outcome column. If one of a, b, truth"),
+        ("a,b,truth\n1,0,1\n", {}, r"no outcome column.* truth \(whole numbers, 1 distinct"),
         ("a,b,c\nyes,no,no\nyes,no,no\n", {}, "no outcome column"),
         ("a,b,c\n50,51,50\n60,62,61\n70,69,71\n55,54,56\n", {}, "no outcome column"),
         ("a,b\n1,2\n", {"loss": "square"}, "needs --outcome"),
-        ("a,b,outcome\nyes,y,yes\nno,n,no\nno,n,no\n", {}, "'b' may not be an expert"),
+        ("a,b,outcome\nyes,y,yes\nno,n,no\nno,n,no\n", {}, "'b' shares few symbols"),
         ("a,b,outcome\nx,y,x\na,b,outcome\n", {}, "line 3, column 'outcome': 'outcome' repeats"),
         ('a,b,outcome\nx,y,x\nx,y,"y\nx,y,x\n', {}, "line 3"),
         ("when,a,b\nMon,0,1\nTue,1,1\nTotal,1,2\n", {}, "line 4, column 'when': 'Total'"),
         ("2024-01-01,0.5,0.25\n2024-01-02,0.5,0.75\n", {}, "could be a header or a round"),
-        ("shop,a,b\n9071,0.5,0.1\n1204,0.2,0.3\n5530,0.1,0.9\n", {}, "'shop' may not be an"),
+        ("shop,a,b\n9071,0.5,0.1\n1204,0.2,0.3\n5530,0.1,0.9\n", {}, "'shop' is far larger"),
         ("0,1\n0.5,0.25\n", {}, "could be a header or a round"),
         ("a,outcome,note\n" + "1,0,x\n" * 99 + '1,0,"x\n1,1,x\n', {}, "quote"),
         ("a,outcome\n1,\n0,\n", {}, "no round to score"),
@@ -185,7 +185,11 @@ def test_options_settle_what_is_ambiguous(read):
     assert read("a;b\n1.234;5\n980;6\n", decimal="comma", loss="given").values[0, 0] == 1234
     assert read("a,b,truth\n1,0,1\n", loss="given").experts == ["a", "b", "truth"]
     assert read("id,b\n5,1\n3,1\n", keep="id", loss="given").experts == ["id", "b"]
-    assert read("a,outcome\n100,50\n9,100\n", loss="zero-one").symbols == ["9", "50", "100"]
+    assert read("a,outcome\n100,50\n9,100\n", loss="zero-one", expert="a").symbols == [
+        "9",
+        "50",
+        "100",
+    ]
 
 
 def test_bookkeeping_is_left_out_and_named():
@@ -214,11 +218,13 @@ def test_rows_that_cannot_be_scored_are_counted(read):
 
 
 def test_a_note_may_span_lines(read):
-    assert read("a,outcome,note\n" + "1,0,x\n" * 99 + '1,0,"x,\ny"\n1,1,x\n').rounds == 101
+    assert (
+        read("a,outcome,note\n" + "1,0,x\n" * 99 + '1,0,"x,\ny"\n1,1,x\n', keep="a").rounds == 101
+    )
 
 
 def test_a_symbol_may_be_the_outcomes_name(read):
-    assert read(",a,y\n0,n,y\n1,y,n\n", outcome="y").values.tolist() == [[0], [1]]
+    assert read(",a,y\n0,n,y\n1,y,n\n", outcome="y", expert="a").values.tolist() == [[0], [1]]
 
 
 @pytest.mark.parametrize("loss", ["zero-one", "square"])

@@ -2,5 +2,6 @@
 
 Start with `formats`, which rewrites the database as it is opened. A player's fingerprint cannot be
 rewritten without the player, so it is marked, and `players` deals with it when the player is at
-hand. `coins` tells how its old matches were played, and `data_tables` reads data as format 1 did.
+hand. `coins` tells how its old matches were played, and `data_tables` resumes a table of data
+as `earlier_tables` reads it.
 """

@@ -3,10 +3,11 @@
 import hashlib
 import json
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from ....core.players import Player
-from ....errors import InDoubt, InputError
+from ....errors import InputError
 from ....inspection.profile import Coins, with_coins
 from ....search.attack.adversary import Attack
 from ...running.units import Unit
@@ -16,6 +17,7 @@ from ..first_homes import FIRST_HOMES
 from ..identity import description, fingerprint
 from ..records import tally_from_json
 from .coins import coins_as_stored
+from .earlier_tables import read_as_stored, row_by_row
 from .formats import FORMAT_1_PREFIX, FORMAT_2_PREFIX
 
 _FORMAT_1_HOMES = FIRST_HOMES | {"mwu_arena.solver.players": "mwu_arena.lab.players"}
@@ -26,7 +28,7 @@ class MigratingStore(Store):
 
     def player(self, role: str, given: Any) -> Any:
         label = given[0] if isinstance(given, tuple) else given
-        return self._as_stored(role, label, super().player(role, given))
+        return self._as_stored(role, label, row_by_row(super().player(role, given)))
 
     def _resume_player(self, role: str, label: str, player: Player) -> None:
         super()._resume_player(role, label, player)
@@ -67,13 +69,8 @@ class MigratingStore(Store):
         return super()._is_same_player(role, label, player)
 
     def _rebuilt(self, role: str, label: str) -> Any:
-        try:
-            return super()._rebuilt(role, label)
-        except InDoubt:  # format 1 asked nothing about a table, whose digest now checks the reading
-            from ....data.meaning import without_questions
-
-            with without_questions():
-                return super()._rebuilt(role, label)
+        build = partial(super()._rebuilt, role, label)
+        return read_as_stored(build, partial(self._is_same_player, role, label))
 
     def _coins_as_stored(self, role: str, label: str, player: Player) -> Coins:
         query = "SELECT experts, rounds FROM units WHERE learner = ?"

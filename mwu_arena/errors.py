@@ -58,6 +58,10 @@ class CheckFailed(_SafeToPrint, AssertionError):
         self.check = check
 
 
+class SlowLearnerWarning(UserWarning):
+    """A learner is so slow that the job will take long. The message says how long."""
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not one of `known`, with the nearest one suggested."""
     from difflib import get_close_matches
@@ -99,4 +103,6 @@ def require_keywords(
         ]
     for name in given:
         if name not in known:
-            raise UnknownKeyword(*unknown("keyword", name, (k for k in known if k != "self")).args)
+            # TorchRL looks for Python's own wording, and then tries again without the keyword.
+            message = str(unknown("keyword argument", name, (k for k in known if k != "self")))
+            raise UnknownKeyword(message.replace("unknown", "unexpected", 1))

@@ -4,15 +4,18 @@ import argparse
 import json
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from ..errors import SlowLearnerWarning
 from ..output.text import visible
 
 _QUIET_SECONDS = 0.5  # before progress shows, so that a quick job does not flash a bar
 
 MEASURE_HELP = "shifting:switches=S, interval, swap or quantile:share=Q; repeatable"
+MAX_CALLS_HELP = "ask each plug-in learner for at most N moves, as for a language model"
 
 
 def show(args: argparse.Namespace, document: Any, text: Callable[[], str]) -> None:
@@ -49,8 +52,19 @@ def progress_bar(title: str) -> Iterator[Callable[[float, float], None]]:
             bar.start()
         bar.update(bar.task_ids[0], completed=share)
 
+    show_warning = warnings.showwarning
+
+    def show_plainly(message: Any, category: type[Warning], *place: Any, **more: Any) -> None:
+        if category is SlowLearnerWarning:
+            tell(f"note: {message}")
+        else:
+            show_warning(message, category, *place, **more)
+
     try:
-        yield report
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", SlowLearnerWarning)
+            warnings.showwarning = show_plainly
+            yield report
     finally:
         if bar is not None:
             bar.stop()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..core.game import FEEDBACKS, GAMES, SIGHTS
-from .output import MEASURE_HELP, progress_bar, show, tell
+from .output import MAX_CALLS_HELP, MEASURE_HELP, progress_bar, show, tell
 
 if TYPE_CHECKING:
     from ..tournament.results.summary import Absence
@@ -35,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--feedback", choices=FEEDBACKS, help="what the learner is told; default: full")
     add("--delay", type=int, metavar="D", help="how many rounds late it is told; default: 0")
     add("--measure", dest="measures", action="append", metavar="SPEC", help=MEASURE_HELP)
+    add("--max-calls", type=int, metavar="N", help=MAX_CALLS_HELP)
     add("--workers", type=int, metavar="W", help="default: every core")
     add(
         "--time-limit",
@@ -69,7 +70,7 @@ def execute(args: argparse.Namespace) -> int:
             tell("\n".join(findings(results)))
     else:
         show(args, None, results.__repr__)
-    if slow and (plain := _plain_players(results)):
+    if slow and not results.calls and (plain := _plain_players(results)):
         tell(f"hint: `compiled = True` in the class may make {plain} much faster")
     if args.out is not None:
         from ..report import write_report

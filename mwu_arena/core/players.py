@@ -6,7 +6,7 @@ writes it into one more argument. Both read the match from `game`, a `View`.
 """
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Literal
@@ -78,6 +78,15 @@ class Player:
             low = game.experts < self.min_experts
             limit = f"at least {self.min_experts}" if low else f"at most {self.max_experts}"
             raise CannotPlay(f"it needs {limit} experts, not {game.experts}")
+
+    def usual_settings(self) -> dict[str, str]:
+        """The `game` and the `feedback` that it was made for, where a call may leave them out."""
+        return {}
+
+    @property
+    def is_metered(self) -> bool:
+        """Whether its moves are counted against a limit, so that none may be asked for a trial."""
+        return "_meter" in vars(self)
 
     def as_players(self) -> list["Player"]:
         """The players whose code makes its moves: itself, unless it is a mixture."""
@@ -219,6 +228,13 @@ class Adversary(Player):
         return replace(
             game, losses="unit" if sleepy and losses == "binary" else losses, sleepy=sleepy
         )
+
+
+def agreed_settings(players: Iterable[Player]) -> dict[str, str]:
+    """Those of the players' `usual_settings` on which none disagrees."""
+    pairs = {pair for it in players for pair in it.usual_settings().items()}
+    names = [name for name, _ in pairs]
+    return {name: value for name, value in pairs if names.count(name) == 1}
 
 
 def _never_called(owner: type, method: str) -> bool:

@@ -45,6 +45,7 @@ def _may_share(players: Sequence[Player]) -> bool:
     plain = [player for player in players if not is_compiled(player)]
     return bool(plain) and not any(
         cost_of(it).shares_calls
+        or it.is_metered
         or it.as_players() != [it]
         or Profile.of(it).draws > Knowledge.UNKNOWN
         for it in plain

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ..compiled.bytecode import is_built_in
 from ..core.comparators import comparators
 from ..core.game import Game, whole_number
-from ..core.players import Floats
+from ..core.players import Floats, agreed_settings
 from ..errors import names_typos, unknown
 from ..inspection.profile import CoinsSeen
 from ..roster.registry import make_adversary, make_learner
@@ -94,7 +94,7 @@ def play(
     experts: int = 8,
     rounds: int = 10_000,
     *,
-    game: str = "advice",
+    game: str | None = None,
     symbols: int = 2,
     sight: str = "state",
     feedback: str = "full",
@@ -107,7 +107,11 @@ def play(
     """Play one repeat of a match, exactly as a tournament with this seed does.
 
     `keep` names the fields to record; by default, all of them. `measures` names other regrets.
+    The `game` is by default the one that a policy was made for, or else `advice`.
     """
+    player, opponent = make_learner(learner), make_adversary(adversary)
+    if game is None:
+        game = agreed_settings([player, opponent]).get("game", "advice")
     settings = Game(game, experts, rounds, symbols, sight, feedback=feedback, delay=delay)
     known = [name for name in RECORDS if game == "advice" or name not in ("advice", "outcome")]
     names = known if keep is None else [keep] if isinstance(keep, str) else list(keep)
@@ -115,8 +119,7 @@ def play(
         if name not in (*known, "awake"):
             raise unknown("transcript field", name, known)
     log, asked = Log(names), comparators(measures)
-    player = make_learner(learner)
-    players = player, make_adversary(adversary).prepared_for(player, settings)
+    players = player, opponent.prepared_for(player, settings)
     seed, repeat = whole_number("seed", seed, 0), whole_number("repeat", repeat, 0)
     for can_start_again in (True, False):
         kept = [log, *map(Regret, asked)]

@@ -21,19 +21,23 @@ class Disclosing(VecEnvWrapper):  # type: ignore[misc]
 
     def __init__(self, venv: Any, policy: Any) -> None:
         super().__init__(venv)
-        self.policy = policy
+        self.policy, self.disclosing = policy, True
 
     def reset(self) -> Any:
         return self.venv.reset()
 
     def step_async(self, actions: Any) -> None:
+        if self.disclosing:
+            self._disclose()
+        self.venv.step_async(actions)
+
+    def _disclose(self) -> None:
         chances = self.policy.action_dist.distribution.logits.double().softmax(1).cpu().numpy()
         if isinstance(self.unwrapped, SB3VecEnv):
             self.venv.env_method("disclose", chances)
         else:
             for index, announcement in enumerate(chances):
                 self.venv.env_method("disclose", announcement, indices=index)
-        self.venv.step_async(actions)
 
     def step_wait(self) -> Any:
         return self.venv.step_wait()
@@ -57,29 +61,6 @@ class DiscloseCallback(BaseCallback):  # type: ignore[misc]
         self.model.env = self.model.env.venv
 
 
-class _Copies:
-    """The settings of a Stable-Baselines3 vector environment, as those of one environment."""
-
-    def __init__(self, venv: Any) -> None:
-        self.venv, self.unwrapped = venv, self
-        self.native = isinstance(venv.unwrapped, SB3VecEnv)
-
-    @property
-    def game(self) -> Any:
-        return self.venv.get_attr("game", 0)[0]
-
-    @property
-    def adversary(self) -> Any:
-        return self.venv.get_attr("adversary", 0)[0]
-
-    @adversary.setter
-    def adversary(self, value: Any) -> None:
-        if self.native:
-            self.venv.set_attr("adversary", value)
-        else:  # their `set_attr` would stop at the outermost wrapper
-            self.venv.env_method("set_wrapper_attr", "adversary", value)
-
-
 class BestResponseCallback(BaseCallback):  # type: ignore[misc]
     """`BestResponse`, every `every` steps and when training ends. It takes the same `options`.
 
@@ -100,7 +81,7 @@ class BestResponseCallback(BaseCallback):  # type: ignore[misc]
         return self._trainer.history if self._trainer else []
 
     def _on_training_start(self) -> None:
-        self._trainer = self._trainer or BestResponse(_Copies(self.training_env), **self.options)
+        self._trainer = self._trainer or BestResponse(self.training_env, **self.options)
         self._last = self.model.num_timesteps
 
     def _on_step(self) -> bool:

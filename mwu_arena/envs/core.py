@@ -142,6 +142,10 @@ class Core:
     def follow(self, earlier: "Core") -> None:
         """Go on with another core's seeds, so that no episode is played twice."""
         self.seeds, self.repeats, self.episodes = earlier.seeds, earlier.repeats, earlier.episodes
+        for agent, was in zip(self.turns, earlier.turns, strict=True):
+            was.layout.game, agent.layout = agent.layout.game, was.layout  # a user may hold it
+        if self.disclosure and earlier.disclosure:
+            self.disclosure.honesty = earlier.disclosure.honesty
 
     def batched(self, values: Floats) -> Floats:
         """A view of a slot's values with the copies first, or without that axis."""
@@ -215,6 +219,8 @@ class Core:
             if seed is not None and (lanes is None or lanes[lane]):
                 kept[lane], self.repeats[lane] = seed, 0
         self.seeds = tuple(kept)
+        if self.disclosure and self.disclosure.honesty:
+            self.disclosure.honesty.reseeded(self.seeds)
 
     def step(self, action: Any, turn: int = -1, lanes: NDArray[np.bool_] | None = None) -> None:
         """Play an action, in all lanes or in those marked. Turn -1, the last, ends the round."""
@@ -226,6 +232,8 @@ class Core:
         except ValueError as error:
             raise BadAction(f"action: got {error}") from None
         discloses = self.disclosure is not None and self.disclosure.given
+        if discloses and self.disclosure and self.turns[turn].space.shape == ():  # a draw
+            self.disclosure.require_drawn(self.turns[turn].action.values[0], self.arena.truth)
         try:
             if lanes is None:
                 self._moves[turn][discloses].run()

@@ -7,12 +7,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..compiled.program import Step
 from ..core.players import Floats
+from ..engine.record import Record
 from ..engine.referee import TOLERANCE
 from ..engine.seats.base import Seat, put
 from ..errors import InputError
+from .honesty import Honesty
 
 Weights = ArrayLike | Callable[[Floats], ArrayLike]
 ROUNDING = 1e-11  # a vector whose sum is this near to 1 keeps every bit, and so its ties
+_FIX = (
+    "draw each action from the distribution that you disclose, and disclose nothing for greedy ones"
+)
 
 
 class Disclosure:
@@ -24,6 +29,7 @@ class Disclosure:
         self.before_reply = Step(python=self._show_all, optional=True)
         self.before_advice = Step(python=self._show_next_weights, optional=True)
         self.before_draw = Step(python=self._restore, optional=True)
+        self.honesty: Honesty | None = None  # once the seat knows its game
         self.clear()
 
     def clear(self) -> None:
@@ -43,6 +49,28 @@ class Disclosure:
         if self.seat.game.name == "losses" and self.discrete and len(shown) == 1:
             shown = dict.fromkeys(given, *shown.values())  # both are over the experts
         self.given, self.shown, self.weigh = bool(shown), shown, weigh
+
+    def require_drawn(self, actions: Floats, truth: Record) -> None:
+        """Refuse discrete actions that contradict what was disclosed, before they are played."""
+        shown = self.shown.get("announcement") if self.actual is None else self.actual
+        if shown is None or self.honesty is None:
+            return
+        playing = self._playing
+        actions = np.where(playing, actions, 0)
+        if not ((actions >= 0) & (actions < len(shown)) & (actions % 1 == 0)).all():
+            return  # the step refuses them
+        shown = np.where(shown.any(axis=0), shown, 1.0)  # all zeros mean uniform
+        chances = shown / shown.max(axis=0)
+        chances /= chances.sum(axis=0)
+        of_actions = chances[actions.astype(int), np.arange(len(actions))]
+        for lane in np.flatnonzero(playing & (of_actions == 0)):
+            whose = f"action of copy {lane}" if self.batch else "action"
+            raise InputError(f"{whose}: {actions[lane]:.0f} was disclosed with chance 0; {_FIX}")
+        if self.honesty.is_refuted(chances, actions, self.seat.record, truth):
+            self.honesty.forget()
+            raise InputError(
+                f"honest draws from the disclosures would almost never give these actions; {_FIX}"
+            )
 
     @property
     def _playing(self) -> NDArray[np.bool_]:

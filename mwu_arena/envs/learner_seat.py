@@ -17,6 +17,7 @@ from ..errors import unknown
 from ..kernels import Column, anywhere, one_hot, project, simd, smallest, total, total_where, where
 from .core import Agent
 from .disclosure import ROUNDING, Disclosure
+from .honesty import Honesty
 from .observations import Layout
 
 ACTIONS = ("continuous", "discrete")
@@ -72,6 +73,8 @@ class AgentLearner(Seat):
     def sit(self, game: Game, memory: Memory) -> None:
         super().sit(game, memory)
         self.action = memory.slot(rows=1 if self.discrete else game.options)
+        if self.discrete:
+            self.disclosure.honesty = Honesty(game.options, memory.lanes)
 
     def _read_action(self, out: Slot) -> list[Step]:
         steps = [

@@ -12,6 +12,7 @@ from .base import METADATA, OnCore, checked_seed
 from .core import INFO, Core
 from .observations import Layout
 from .setups import adversary_core, learner_core
+from .wrappers import pickled_with_wrappers
 
 Observation = NDArray[np.float32]
 
@@ -31,6 +32,10 @@ class ArenaEnv(OnCore, gymnasium.Env[Observation, Any]):
     @property
     def layout(self) -> Layout:
         return self.core.turns[0].layout
+
+    def pickled_with_wrappers(self) -> bytes | str:
+        """How a copy of this env and its wrappers gets out of a vector env's worker."""
+        return pickled_with_wrappers(self)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -26,6 +26,8 @@ def clone(
     arrays = (value for value in vars(player).values() if isinstance(value, np.ndarray))
     read_only = (it for it in arrays if not it.flags.writeable)
     copies = {id(it): it for it in (*shared, *read_only, *global_generators().values())}
+    if "_meter" in vars(player):  # a costly learner's model and its connections
+        copies |= vars(player)["_meter"].states.shared
     if coins is None:
         return _deep_copy(player, copies)
     if isinstance(player.rng, np.random.Generator):

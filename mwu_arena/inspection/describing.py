@@ -2,14 +2,16 @@
 
 import inspect
 import pickle
+import sys
 from collections.abc import Callable
+from hashlib import sha256
 from io import BytesIO
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from ..compiled.bytecode import names_in
 from .generators import library_of
-from .source_files import SCRIPTS, is_users_file, module_of
+from .source_files import is_users_code
 
 _Hook = Callable[[Any], None]
 
@@ -32,6 +34,11 @@ class _Describer(pickle.Pickler):
             return tuple, (), (value.co_code, value.co_names, constants)
         if not self.with_streams and (library := library_of(value)):  # each match seeds it
             return str, (library,)
+        if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
+            # Its own pickle holds a memory address.
+            entries = value.detach().cpu().to_dense().flatten().contiguous()
+            raw = entries.view(sys.modules["torch"].uint8).numpy()
+            return str, (f"{value.dtype} {value.shape} {sha256(raw.data).hexdigest()}",)
         if isinstance(value, ModuleType):
             return str, (value.__name__,)
         if isinstance(value, property):
@@ -40,7 +47,7 @@ class _Describer(pickle.Pickler):
             return tuple, (), [value.__func__]
         if not isinstance(value, FunctionType | type):
             return NotImplemented
-        if value.__module__ not in SCRIPTS and not is_users_file(module_of(value)):
+        if not is_users_code(value):
             if self.before_naming:
                 self.before_naming(value)
             local = "<" in value.__qualname__

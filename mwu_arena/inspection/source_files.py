@@ -32,6 +32,11 @@ def is_users_file(module: ModuleType | None) -> bool:
     return module is not None and _is_editable(module.__name__, vars(module).get("__file__") or "")
 
 
+def is_users_code(value: Any) -> bool:
+    """Whether a function or class is from a script, a notebook or a user's own file."""
+    return value.__module__ in (*SCRIPTS, None) or is_users_file(module_of(value))
+
+
 def users_modules(player: Player) -> list[ModuleType]:
     """The modules that define a plug-in, and the user's own modules that these refer to."""
     homes = (module_of(base) for it in player.as_players() for base in type(it).__mro__[:-1])

@@ -69,7 +69,7 @@ class Starter:
             seeds = self._seeds_of_a_start(1)
             self._seeds_in_start = bool(seeds and seeds & self._seeds_of_a_start(2))
         profile.seeds_itself = self._seeds_in_start
-        if held or profile.draws_in_start or profile.seeds_itself:
+        if held or profile.draws_in_start or profile.seeds_itself or vars(player).get("uses_coins"):
             profile.saw_it_draw()
         return self.apart(0) if self._seeds_in_start else player
 

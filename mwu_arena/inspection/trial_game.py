@@ -13,12 +13,12 @@ _ROUNDS = 48  # enough for most attributes to take their final type, and quick i
 _MOST_LOSSES = 10**6  # with very many experts, fewer rounds keep it as quick
 
 
-def trial_game(seat: Seated, matches: int) -> Iterator[tuple[str, Fields]]:
+def trial_game(seat: Seated, matches: int, rounds: int = _ROUNDS) -> Iterator[tuple[str, Fields]]:
     """Each move in turn with what it sees. The matches lie along the first axis."""
     game, moves = seat.game, seat.moves
     coins, n, each = np.random.default_rng(0), game.experts, np.arange(matches)
     totals, loss = np.zeros((matches, n)), np.zeros(matches)
-    for round in range(min(game.rounds or _ROUNDS, _ROUNDS, max(_MOST_LOSSES // n, 2))):
+    for round in range(min(game.rounds or rounds, rounds, max(_MOST_LOSSES // n, 2))):
         outcome = coins.integers(game.symbols, size=matches)
         advice = coins.integers(game.symbols, size=(matches, n))
         losses = (advice != outcome[:, None]) * 1.0

@@ -81,6 +81,8 @@ class Witness:
     repeat: int = field(default=0, kw_only=True)
     sampled: bool = field(default=False, kw_only=True)
     """Whether `value` is one match's, and holds only for the learner's coins in that match."""
+    calls: int | None = field(default=None, kw_only=True)
+    """With `max_calls`, the moves that the learner was asked for."""
     evidence: Evidence = field(default=Evidence(), kw_only=True, repr=False)
     """What `exact` rests on."""
 
@@ -210,6 +212,8 @@ class Witness:
             lines.append(f"played with: {unusual}")
         lines.append(f"moves: {self.moves}")
         lines.append(f"method: {self.method} ({self.states} states)")
+        if self.calls is not None:
+            lines.append(f"calls: {self.calls}")
         if self.experts * self.rounds <= _WORDED_LOSSES:
             lines.append(textwrap.fill(f"in words: {self.in_words()}", PAGE_WIDTH))
         if self.experts * self.rounds <= _SHOWN_LOSSES:

@@ -10,10 +10,14 @@ from typing import Annotated, Any, TypeVar
 from ..core.game import MAX_ROUNDS, Game, whole_number
 from ..core.parameters import checked
 from ..core.players import Learner
+from ..engine.meter import checked_max_calls, is_costly
+from ..engine.seats import cost_of
+from ..engine.seats.stopwatch import timing, warn_of_a_wait
 from ..errors import CannotPlay, InputError, names_typos
 from ..inspection.profile import searching
 from ..roster.registry import label_of, make_learner
 from . import lower_bounds
+from .attack.target import usual_rounds
 from .exact.budget import worst_within_budget
 from .exact.claims import Claim, check_claim
 from .exact.open_ended import endless_target, worst_when_stopped
@@ -23,6 +27,7 @@ from .exact.searcher import DEFAULT_SECONDS, WorstCaseSearch
 from .exact.target import SearchTarget
 from .exact.traits import ignores_horizon
 from .pool import worst_of_attack_and_pool
+from .within_calls import worst_within_calls
 from .witness import ClaimTest, Witness, worse_of
 
 _CHANCE = Annotated[float, "(0, 1]"]
@@ -65,7 +70,7 @@ def exploit(
     experts: int,
     rounds: int | None = None,
     *,
-    game: str = "advice",
+    game: str | None = None,
     symbols: int = 2,
     budget: int | None = None,
     stop: float | None = None,
@@ -75,6 +80,7 @@ def exploit(
     signed: bool = False,
     claim: Claim | None = None,
     seconds: float = DEFAULT_SECONDS,
+    max_calls: int | None = None,
     progress: Progress | None = None,
 ) -> Any:
     """The `Witness` of exactly `rounds` rounds that gives a learner the most regret.
@@ -92,7 +98,14 @@ def exploit(
     In place of `rounds`, a learner that ignores the horizon can be given a `budget` (the most loss
     while some expert loses at most that), a chance to `stop` before each round (the most expected
     regret), or `ratio=True` (a `Ratio`: the largest limit of m/m*, with gaps up to `max_gap`).
+
+    With `max_calls`, a plug-in is asked for at most that many moves, and `calls` has the count.
+    The `game` is by default the one that a policy was made for, or else `advice`.
     """
+    learner, report = make_learner(spec), MonotoneProgress(progress)
+    label = label_of(spec, learner)
+    if game is None:
+        game = learner.usual_settings().get("game", "advice")
     if sum(end is not None for end in (rounds, budget, stop, ratio or None)) != 1:
         raise InputError("say how the game ends: give one of rounds, budget, stop and ratio")
     if (max_gap is not None and not ratio) or (rounds is None and (claim or signed)):
@@ -110,8 +123,11 @@ def exploit(
     seconds = float(min(max(seconds, _LEAST_SECONDS), _MOST_SECONDS))
     if claim is not None and not callable(claim):
         raise InputError(f"claim must be a function of (m*, n, T), not {claim!r}")
-    learner, report = make_learner(spec), MonotoneProgress(progress)
-    label = label_of(spec, learner)
+    max_calls = checked_max_calls(max_calls) if is_costly(learner) else None
+    if max_calls and (rounds is None or claim):
+        raise InputError(
+            "max_calls goes with rounds alone, as the other searches cannot stop early"
+        )
 
     def endless(grid: int) -> WorstCaseSearch:
         target = endless_target(learner, label, settings, grid)
@@ -151,13 +167,26 @@ def exploit(
     elif stop is not None:
         chance = checked("stop", stop, _CHANCE)
         search = partial(open_ended, worst_when_stopped, lower_bounds.when_stopped, chance)
-    with searching(learner):
-        if search:
+    with searching(learner), timing(partial(_warn_if_long, learner, label, settings, seconds)):
+        if max_calls:
+            searched = settings, grid, bool(signed), seconds
+            found = worst_within_calls(learner, label, *searched, max_calls, report)
+        elif search:
             found = _on_halves_too(search, grid, seconds)
         else:
             found = _in_rounds(learner, label, settings, grid, bool(signed), claim, seconds, report)
     report.finish()
     return found
+
+
+def _warn_if_long(learner: Learner, label: str, game: Game, seconds: float, a_round: float) -> None:
+    """The searches plan for a quick learner. A tiny game has fewer sequences than they would try."""
+    calls = seconds / cost_of(learner).lane_seconds
+    if game.rounds:
+        calls += usual_rounds(learner, game, 1.0)
+        if game.name == "advice" and (bits := (game.experts + 1) * game.rounds) < 64:
+            calls = min(calls, 2.0 * game.symbols**bits)
+    warn_of_a_wait(label, a_round, calls, calls)
 
 
 def _with_claim(claim: Claim, searcher: WorstCaseSearch, seconds: float) -> ClaimTest:
@@ -180,8 +209,7 @@ def _in_rounds(
     report: MonotoneProgress,
 ) -> Witness:
     def searcher_on(grid: int) -> WorstCaseSearch:
-        losses = "signed" if signed else "unit" if grid > 1 else "binary"
-        target = SearchTarget(settings, learner, losses, exact_sums=grid.bit_count() == 1)
+        target = SearchTarget.on_grid(settings, learner, grid, signed)
         return WorstCaseSearch(target, label, grid, signed, report)
 
     if claim is not None:

@@ -5,18 +5,21 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from ..core.game import whole_number
 from ..core.parameters import Positive, checked
 from ..engine.machine import cores
+from ..engine.meter import Meter, is_costly, metered, require_affordable
 from ..errors import CannotPlay, InputError, names_typos
 from ..output.text import visible
 from .results.proofs import built_in_learner
 from .results.results import Results
 from .results.summary import Absence, summarise
 from .results.wording import whose_bound
+from .running.rationing import Rationing
 from .running.schedule import MatchProgress, Progress, Schedule, whole_units
 from .running.units import Failure, Unit
 from .running.workers import Cluster, Threads
@@ -48,6 +51,7 @@ def run(
     feedback: str | None = None,
     delay: int | None = None,
     measures: Any = None,
+    max_calls: int | None = None,
     workers: int | None = None,
     scheduler: Any = None,
     out: str | Path | None = None,
@@ -67,13 +71,16 @@ def run(
     or Client. `time_limit` is the seconds that one repeat of a plug-in's match may take, or the
     search of `attack`. A plug-in that fails loses only its own matches: see `Results.failures`.
 
+    With `max_calls`, each plug-in learner is asked for at most that many moves, in this process.
+    Its matches may then have fewer repeats or be skipped, and `Results.calls` has the count.
+
     `on_start` is given the matches before any is played, and may raise. `on_failure` is given each
     failed match as soon as that is known; without it, each new reason is a warning.
     """
     given = {"learners": learners, "adversaries": adversaries, "game": game, "sight": sight}
     given |= {"experts": experts, "rounds": rounds, "symbols": symbols}
     given |= {"feedback": feedback, "delay": delay, "measures": measures}
-    given |= {"repeats": repeats, "seed": seed}
+    given |= {"repeats": repeats, "seed": seed, "max_calls": max_calls}
     study, entrants = resolve_study_to_resume(file, given, out)
     count = cores() if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
     time_limit = checked("time_limit", time_limit, Positive | None)
@@ -86,6 +93,7 @@ def run(
         for pairing, it in planned.items()
     }
     _require_a_match(matches)
+    costly = _costly_learners(study, units)
     with ExitStack() as stack:
         pool = Threads(count, time_limit) if scheduler is None else Cluster(scheduler, time_limit)
         stack.enter_context(closing(pool))
@@ -100,8 +108,22 @@ def run(
                     match.tally, match.missing = store.stored(pairing, study)
         if on_start:
             on_start(list(units))
+        spent = store.calls() if store else {}
+        meters = {it: Meter(study.max_calls or 0, spent.get(it, 0)) for it in costly}
+        players = {seat: entrant.player for seat, entrant in entrants.items()}
+        players |= {("learner", k): metered(players["learner", k], it) for k, it in meters.items()}
+        free = {pairing: unit for pairing, unit in units.items() if pairing.learner not in costly}
+        ended = chain(
+            Schedule(free, matches, pool, store).complete(None if costly else progress),
+            *(
+                Rationing(label, players["learner", label], units, matches, store).complete(
+                    time_limit, partial(_report_calls, progress, study, meters)
+                )
+                for label in costly
+            ),
+        )
         reasons = set()
-        for failure in _failures(Schedule(units, matches, pool, store).complete(progress), matches):
+        for failure in _failures(ended, matches):
             if on_failure:
                 on_failure(failure)
             elif failure.reason not in reasons:
@@ -110,12 +132,28 @@ def run(
         _require_a_match(matches)
         if store:
             store.commit(accepted=True)
-    players = {seat: entrant.player for seat, entrant in entrants.items()}
     specs = {label: entrants["learner", label].spec for label in study.learners}
-    results = _results(study, matches, partial(_entered, players), specs)
+    calls = {label: meter.calls for label, meter in meters.items()}
+    results = _results(study, matches, partial(_entered, players), specs, calls)
     for broken in {match.learner: match for match in results.broken_bounds}.values():
         _warn(f"{broken.learner} broke {whose_bound(broken)}")
     return results
+
+
+def _costly_learners(study: Study, units: dict[Pairing, Unit]) -> list[str]:
+    """The labels of those that `max_calls` is for."""
+    if study.max_calls is None:
+        return []
+    costly = {it.learner: unit.learner for it, unit in units.items() if is_costly(unit.learner)}
+    for label, learner in costly.items():
+        games = {unit.game for it, unit in units.items() if it.learner == label}
+        require_affordable(learner, label, games, study.max_calls)
+    return list(costly)
+
+
+def _report_calls(progress: Progress | None, study: Study, meters: dict[str, Meter]) -> None:
+    if progress and study.max_calls:  # one more, since matches that ask nothing new may follow
+        progress(sum(it.calls for it in meters.values()), study.max_calls * len(meters) + 1)
 
 
 def _warn(finding: str) -> None:
@@ -157,12 +195,11 @@ def load(folder: str | Path, study: int | None = None) -> Results:
         (studies, last), specs = store.studies(), store.learner_specs()
         if study not in (None, *range(1, len(studies) + 1)):
             raise InputError(f"{folder} holds the studies 1 to {len(studies)}, not {study!r}")
-        stored = {
-            number: _results(
-                it, {pair: _progress(store, pair, it) for pair in it.pairings()}, player, specs
-            )
-            for number, it in enumerate(studies, 1)
-        }
+        stored = {}
+        for number, it in enumerate(studies, 1):
+            matches = {pair: _progress(store, pair, it) for pair in it.pairings()}
+            calls = {label: count for label, count in store.calls().items() if label in it.learners}
+            stored[number] = _results(it, matches, player, specs, calls)
     return replace(stored.pop(study or last), others=stored)
 
 
@@ -184,6 +221,7 @@ def _results(
     matches: dict[Pairing, MatchProgress],
     player: Callable[[str, Any], Any],
     specs: dict[str, str | None],
+    calls: dict[str, int],
 ) -> Results:
     played, absent = [], []
     built_ins = {label: built_in_learner(specs.get(label)) for label in study.learners}
@@ -191,10 +229,10 @@ def _results(
         if failure := match.failure:
             status = "skipped" if failure.status == "skipped" else "failed"
             absent.append(Absence(*pairing, status, failure.reason, failure.traceback))
-        elif match.tally.repeats < study.repeats:
+        elif match.tally.repeats < (1 if pairing.learner in calls else study.repeats):
             absent.append(
                 Absence(*pairing, "unfinished", "the run stopped; run it again to resume")
             )
         else:
             played.append(summarise(pairing, match.tally, study, built_ins[pairing.learner]))
-    return Results(study, played, absent, player, specs=specs)
+    return Results(study, played, absent, player, specs=specs, calls=calls)

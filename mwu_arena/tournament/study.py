@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from ..core.comparators import comparators
 from ..core.game import MAX_REPEATS, Game, whole_number
-from ..core.players import Adversary, Learner
+from ..core.players import Adversary, Learner, agreed_settings
+from ..engine.meter import checked_max_calls
 from ..errors import InputError, unknown
 from ..roster.entrants import DEFAULT_LEARNERS, Entrant, entrants_of, listed, refuse_too_many
 
@@ -35,6 +36,7 @@ DEFAULTS: dict[str, Any] = {
     "feedback": "full",
     "delay": 0,
     "measures": [],
+    "max_calls": None,
 }
 _BANDIT_DEFAULTS: dict[str, Any] = {
     "game": "losses",
@@ -67,6 +69,7 @@ class Study:
     feedback: str = "full"
     delay: int = 0
     measures: list[str] = field(default_factory=list)
+    max_calls: int | None = None
 
     def pairings(self) -> Iterator[Pairing]:
         for n, rounds, *pair in product(self.experts, self.rounds, self.learners, self.adversaries):
@@ -77,7 +80,8 @@ class Study:
         return Game(self.game, experts, rounds, self.symbols, self.sight, **feedback)
 
     def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        """A stored study is found again by this, so it has `max_calls` only if that is set."""
+        return {name: it for name, it in asdict(self).items() if it is not None}
 
 
 Entrants = dict[tuple[str, str], Entrant]  # by ("learner" or "adversary", label)
@@ -99,6 +103,7 @@ def resolve_study(file: str | Path | None, given: Mapping[str, Any]) -> tuple[St
             raise InputError(f"{key} is empty; name at least one")
         entrants |= {(role.__name__.lower(), label): it for label, it in found.items()}
         settings[key] = list(found)
+    settings |= _usual_settings(entrants, chosen)
     for key in ("experts", "rounds"):
         sizes = [whole_number(key, size, 1) for size in listed(settings[key])]
         if not sizes:
@@ -109,10 +114,21 @@ def resolve_study(file: str | Path | None, given: Mapping[str, Any]) -> tuple[St
     settings["symbols"] = whole_number("symbols", settings["symbols"], 2)
     settings["delay"] = whole_number("delay", settings["delay"], 0)
     settings["measures"] = [it.spec for it in comparators(settings["measures"])]
+    settings["max_calls"] = checked_max_calls(settings["max_calls"])
     study = Study(**settings)
     study.game_of(max(study.experts), max(study.rounds))
     refuse_too_many([study.learners, study.adversaries, study.experts, study.rounds])
     return study, entrants
+
+
+def _usual_settings(entrants: Entrants, chosen: Mapping[str, Any]) -> dict[str, str]:
+    """The game and the feedback that the policies were made for, unless these are `chosen`."""
+    usual = agreed_settings(it.player for it in entrants.values())
+    if "game" in usual and chosen.get("game", usual["game"]) != usual["game"]:
+        return {}
+    if chosen.get("feedback") == "bandit":
+        return {}
+    return {name: it for name, it in usual.items() if name not in chosen}
 
 
 def _read(file: Path) -> dict[str, Any]:
@@ -125,7 +141,7 @@ def _read(file: Path) -> dict[str, Any]:
     for key, value in settings.items():
         if key not in DEFAULTS:
             raise InputError(f"{file}: {unknown('key', key, DEFAULTS)}")
-        if key in ("experts", "rounds", "repeats"):  # TOML reads 1e4 as a float
+        if key in ("experts", "rounds", "repeats", "max_calls"):  # TOML reads 1e4 as a float
             whole = [
                 int(it) if type(it) is float and it.is_integer() else it for it in listed(value)
             ]

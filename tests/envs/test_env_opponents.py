@@ -170,15 +170,3 @@ def test_a_policy_plays_as_an_adversary_as_it_does_in_its_env(game, batched):
 
     match = play("hedge", PolicyAdversary(policy, batched=batched), 3, 20, game=game)
     assert episode(env, policy)[-1][4]["regret"] == pytest.approx(match.regret)
-
-
-@pytest.mark.heavy
-def test_state_in_a_closure_is_named_and_never_called_exact():
-    calls = []
-
-    def alternating(observation):
-        calls.append(observation)
-        return len(calls) % 2
-
-    found = exploit(PolicyLearner(alternating), 2, 4, seconds=1)
-    assert not found.exact and "closure" in str(found)

@@ -35,7 +35,7 @@ LAYERS_WITHIN = {
         {"script", "witness", "words", "bounds"},
         {"exact"},
         {"attack"},
-        {"pool", "solved_play"},
+        {"pool", "solved_play", "within_calls"},
         {"sequences"},
         {"lower_bounds"},
         {"worst_case"},

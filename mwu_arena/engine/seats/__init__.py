@@ -11,6 +11,7 @@ from .batched import BatchedSeat
 from .compiled import CompiledSeat
 from .cost import cost_of
 from .kinds import as_written, has_kernels, is_compiled
+from .metered import MeteredSeat
 from .mixed import MixedSeat
 from .outside import OutsideAdversary
 from .plain import PlainSeat
@@ -32,6 +33,8 @@ def seat_for(role: str, player: Player | Seat) -> Seat:
         return player
     if player.as_players() != [player]:
         return MixedSeat(player, [seat_for(role, it) for it in player.as_players()])
+    if player.is_metered:
+        return MeteredSeat(role, player)
     if has_kernels(player):
         return CompiledSeat(role, player)
     if player.compiled is True:

@@ -21,6 +21,7 @@ from ...inspection.profile import Coins, Knowledge, Profile, declared_traits
 from ...inspection.starting import Starter, has_drawn
 from .. import referee, rules
 from ..record import Record, horizon_of
+from .stopwatch import timed
 
 
 class Seat:
@@ -212,6 +213,17 @@ class PlayerSeat(Seat):
             keys = map(int, self.key.values.tolist())
             if drew_outside or any(map(has_drawn, self.copies, keys)):
                 self.profile.saw_it_draw()
+
+    def in_python(
+        self, move: str, play: Callable[[], None], calls: Callable[[], int] | None = None
+    ) -> Step:
+        """The step for a move, which makes so many `calls`: by default, one for each match."""
+        if self.role != "learner" or self.original.is_metered:
+            return Step(python=play)
+        return Step(python=timed(move, play, calls or self._matches_under_way))
+
+    def _matches_under_way(self) -> int:
+        return int((self.record["round"].values < self.horizon).sum())
 
     def started(self, key: int) -> Any:
         """A copy that is ready for round 1."""

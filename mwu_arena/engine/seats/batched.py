@@ -84,7 +84,7 @@ class BatchedSeat(PlayerSeat):
         if has_drawn(player, 0):
             raise PlayerError(f"{self}: start serves all matches, so draw from self.rng in a move")
         code = users_code(type(player), ("start", "__init__"))
-        if mentions(code, {"rng"}):
+        if mentions(code, {"rng"}) or vars(player).get("uses_coins"):
             self.copies = [player] * memory.lanes  # for their generators
         self.as_started = {name: it for name, it in vars(player).items() if name != "rng"}
         self.state: dict[str, Attribute] = {}
@@ -202,8 +202,8 @@ class BatchedSeat(PlayerSeat):
         slots = {name: it.slot for name, it in sees.items() if isinstance(it, ReadOnly)}
         play = partial(self._play, move, slots, out)
         if self.starter.reseeds:
-            return [Step(python=partial(self.starter.reseeded, 0, play))]
-        return [Step(python=play)]
+            play = partial(self.starter.reseeded, 0, play)
+        return [self.in_python(move, play)]
 
     def _play(self, move: str, slots: dict[str, Slot], out: Slot | None) -> None:
         for lanes in self._batches(np.flatnonzero(slots["round"].values < self.horizon)):

@@ -33,9 +33,13 @@ PLAIN = Cost(call_seconds=1e-5, lane_seconds=5e-5, candidates=8)
 BATCHED = replace(
     PLAIN, lane_seconds=2e-6, shares_calls=True, lanes=256, candidates=96, rounding=1e-6
 )
+# Each call counts, so a strategy is played to its end before the next begins.
+METERED = replace(PLAIN, lanes=1, candidates=1)
 
 
 def cost_of(player: Player) -> Cost:
+    if player.is_metered:
+        return METERED
     if any(it.batched is True for it in player.as_players()):
         if is_compiled(player):  # kernels need no Python, whatever the class declares
             return replace(BATCHED, call_seconds=0.0, lane_seconds=0.0)

@@ -23,6 +23,7 @@ class Diverged(BaseException):
 
 class PlainSeat(PlayerSeat):
     compiled = False
+    bound_move = staticmethod(getattr)
 
     def sit(self, game: Game, memory: Memory) -> None:
         super().sit(game, memory)
@@ -32,7 +33,7 @@ class PlainSeat(PlayerSeat):
         return self._starting(partial(self.starter.started, key))
 
     def steps(self, move: str, sees: Mapping[str, Value], out: Slot | None = None) -> list[Step]:
-        return [Step(python=_Move(self, move, sees, out))]
+        return [self.in_python(move, _Move(self, move, sees, out))]
 
 
 class SharedSeat(PlainSeat):
@@ -52,7 +53,7 @@ class SharedSeat(PlainSeat):
         return []
 
     def steps(self, move: str, sees: Mapping[str, Value], out: Slot | None = None) -> list[Step]:
-        return [Step(python=_SharedMove(self, move, sees, out))]
+        return [self.in_python(move, _SharedMove(self, move, sees, out), lambda: 1)]
 
 
 class _CommonFields(dict[str, Any]):
@@ -118,16 +119,16 @@ class _Move:
         self.lanes = self.lanes or list(self._prepare())
         clock: Any = self.sees["round"]
         played, horizon, method = clock.slot.values, seat.horizon, seat.moves[move]
-        reseeds = seat.starter.reseeds
+        reseeds, bound = seat.starter.reseeds, seat.bound_move
         for lane, view, target in self.lanes:
             if played.item(lane) >= horizon:
                 continue
             try:
                 if reseeds:
                     key = int(seat.key.values[lane])
-                    value = seat.starter.reseeded(key, getattr(seat.copies[lane], method), view)
+                    value = seat.starter.reseeded(key, bound(seat.copies[lane], method), view)
                 else:
-                    value = getattr(seat.copies[lane], method)(view)
+                    value = bound(seat.copies[lane], method)(view)
             except (Exception, SystemExit) as error:
                 raise seat.raised(move, error, lane) from error
             if target is not None:

@@ -1,6 +1,7 @@
 """Best-response training: a policy's worst cases become its opponents."""
 
 import logging
+import math
 from typing import Any
 
 from ...core.game import whole_number
@@ -9,8 +10,11 @@ from ...errors import InputError, names_typos
 from ...roster.mixture import Mixed, opponents
 from ...search.witness import Witness
 from ...search.worst_case import exploit
+from ..copies import change, setting
+from ..wrappers import copy_without_envs
 
 logger = logging.getLogger(__name__)
+_ROUNDING = 1e-5  # in a round, of a float32 network whose batch is another
 
 
 class BestResponse:
@@ -30,8 +34,8 @@ class BestResponse:
         seconds: float = 5,
         grid: int | None = None,
     ) -> None:
-        self.env = env.unwrapped
-        if not self.env.game.tells_all:
+        self.env = env
+        if not setting(env, "game").tells_all:
             raise InputError(
                 "the exact search needs full feedback with no delay; train against a list"
             )
@@ -39,25 +43,42 @@ class BestResponse:
         if not 0 < share <= 1:
             raise InputError(f"share must be above 0 and at most 1, not {share}")
         self.search: dict[str, Any] = {"seconds": seconds, "grid": grid}
-        self.base = opponents(self.env.adversary)
+        self.base = opponents(setting(env, "adversary"))
         self.witnesses: list[Witness] = []
         self.history: list[float] = []
-        self.best: Learner | None = None
+        self._best: tuple[Learner, Witness] | None = None
+
+    @property
+    def best(self) -> Learner | None:
+        """A copy of the learner that had the least worst-case regret, as it then stood."""
+        if self._best is None:
+            return None
+        learner, found = self._best
+        if not math.isclose(
+            found.transcript().regret, found.value, abs_tol=_ROUNDING * found.rounds
+        ):
+            raise InputError(
+                f"{found.learner} has changed since its challenge, as it reads weights that cannot "
+                "be copied; challenge with a PolicyLearner of the network itself"
+            )
+        return learner
 
     def challenge(self, learner: Learner) -> Witness:
         """Find a learner's worst case, and add it to the opponents from the next episode on.
 
-        Give a snapshot of the policy, since it is kept if it is the best so far.
+        The learner is copied, so its training may go on.
         """
-        game = self.env.game
+        game = setting(self.env, "game")
+        learner = copy_without_envs(learner)
         found: Witness = exploit(
             learner, game.experts, game.rounds, game=game.name, symbols=game.symbols, **self.search
         )
         if found.value < min(self.history, default=float("inf")):
-            self.best = learner
+            self._best = learner, found
         self.history.append(found.value)
         logger.info("worst-case regret %.4f; the best is %.4f", found.value, min(self.history))
         self.witnesses = [*self.witnesses, found][-self.keep :]
         weights = [1 - self.share, *[self.share / len(self.witnesses)] * len(self.witnesses)]
-        self.env.adversary = Mixed(adversaries=[self.base, *self.witnesses], weights=weights)
+        members = [self.base, *(it.adversary for it in self.witnesses)]
+        change(self.env, "adversary", Mixed(adversaries=members, weights=weights))
         return found

@@ -11,23 +11,24 @@ from ...errors import names_typos
 from ..learner_seat import spread_over_awake, to_distribution
 from ..observations import Layout
 from .networks import Network
-from .player import PolicyPlayer
+from .player import Missing, PolicyPlayer
 
 
 class PolicyLearner(PolicyPlayer, Learner):
     """A policy for `Advice-v0` or `Losses-v0`. It gets the observations that it would get there.
 
-    `policy` is a Stable-Baselines3 model, or a function from an observation to an action: a vector,
-    which is projected on the simplex, or one choice. The adversary sees the announcement, so a
-    policy randomizes by returning its probabilities. If it draws coins itself, set `uses_coins`.
-    If it takes a batch of observations, set `batched`.
+    `policy` is a Stable-Baselines3 model, a torch module, or a function from an observation to an
+    action: a vector, which is projected on the simplex, or one choice. It is copied as it stands.
+    The adversary sees the announcement, so a policy randomizes by returning its probabilities.
+    `greedy` plays the likeliest choice instead.
 
-    An SB3 model with a Box action plays its mean action. A categorical one announces its
-    probabilities, or with `greedy` its likeliest choice; a DQN is always greedy. The normalisers
-    and frame stacks of `env`, by default the model's own, are applied as they now stand.
+    If a function draws coins itself, set `uses_coins`, and if it takes a batch, `batched`. With
+    `state`, it is `policy(observation, state) -> (action, state)`, and each match begins with that
+    state. The wrappers of `env`, by default a model's own, are followed or else refused.
     """
 
     relative = True
+    _is_greedy = False
 
     @names_typos
     def __init__(
@@ -40,11 +41,18 @@ class PolicyLearner(PolicyPlayer, Learner):
         uses_coins: bool = False,
         batched: bool = False,
         env: Any = None,
+        state: Any = Missing.STATE,
     ) -> None:
         adopted = self._adopt(policy, name, game, greedy, batched, env)
         self.uses_coins, self._policy = uses_coins, adopted
+        self._begin_with(state)
         if isinstance(network := self._policy, Network):
-            self.decide = "vote" if network.discrete and not network.categorical else "sample"
+            chooses = network.discrete and not (network.categorical or network.pipeline.actions)
+            self.decide = "vote" if chooses else "sample"
+        elif greedy:
+            self._is_greedy = True
+            if not (self._wrappers and self._wrappers.choices):
+                self.decide = "vote"
 
     def is_one_hot(self, game: Game) -> bool:
         return self.decide == "vote" and not game.sleepy  # a sleeper's share is spread
@@ -64,14 +72,37 @@ class PolicyLearner(PolicyPlayer, Learner):
         return distribution
 
     def announce(self, game: Any) -> Floats:
-        answer, distribution = self._act(game), self._zeros(game, self._options)
-        is_vector = np.ndim(answer) > self.batched
+        answer, wrappers = self._act(game), self._wrappers
+        if wrappers and wrappers.choices:  # each choice stands for an action of the game
+            chances = self._distribution(game, answer, wrappers.choices, self._is_greedy)
+            return chances @ self._meanings(chances)
+        if wrappers and wrappers.actions:
+            answer = [*map(wrappers.acted, answer)] if self.batched else wrappers.acted(answer)
+        return self._distribution(game, answer, self._options, self._is_greedy)
+
+    def _meanings(self, chances: Floats) -> Floats:
+        """A row for each of the wrapped choices, with what it announces."""
+        assert self._wrappers
+        actions = np.array([*map(self._wrappers.acted, np.arange(self._wrappers.choices))])
+        if actions.ndim == 1:
+            return np.asarray(actions[:, None] == np.arange(self._options), float)
+        if (chances.max(axis=-1) < 1).any():
+            raise ValueError("its wrappers turn a choice into a vector; choose one, or set greedy")
+        meanings = np.zeros(actions.shape)
+        for action, meaning in zip(actions.astype(float), meanings, strict=True):
+            to_distribution(action, meaning)
+        return meanings
+
+    def _distribution(self, game: Any, answer: Any, options: int, greedy: bool) -> Floats:
+        distribution, is_vector = self._zeros(game, options), np.ndim(answer) > self.batched
         action = np.zeros(distribution.shape if is_vector else distribution.shape[:-1])
         put(action, answer)
         if is_vector and np.isfinite(action).all():
-            return self._apply(to_distribution, action, distribution)
-        chosen = action[..., None] == np.arange(self._options)
+            if not greedy:
+                return self._apply(to_distribution, action, distribution)
+            action, is_vector = np.asarray(action.argmax(axis=-1)), False
+        chosen = action[..., None] == np.arange(options)
         if is_vector or not chosen.any(axis=-1).all():
-            wanted = "finite numbers" if is_vector else f"a choice from 0 to {self._options - 1}"
+            wanted = "finite numbers" if is_vector else f"a choice from 0 to {options - 1}"
             raise ValueError(f"the policy returned {action}, not {wanted}")
         return np.asarray(chosen, float)

@@ -132,7 +132,7 @@ class PatternSearch:
         """
         evaluator, noted = self.evaluator, []
         marks = [default * 2.0**it for it in range(_FIRST_MARK, math.floor(math.log2(budget)) + 1)]
-        for ranked, is_over in self._course(default):
+        for ranked, is_over in self.course(default):
             if is_over or not marks or evaluator.work >= marks[0]:
                 noted += [(ranked[aim][0], aim) for aim in _JUDGED]
                 marks = [it for it in marks if it > evaluator.work]
@@ -141,20 +141,20 @@ class PatternSearch:
         if not evaluator.is_noisy:  # the scores are then true, and need no judge
             scores = {it: evaluator.results[it].scores for it, _ in noted}
             noted = [(max(scores, key=lambda it: scores[it][aim]), aim) for aim in _JUDGED]
-        return [self._ended(strategy, aim) for strategy, aim in noted]
+        return [self.ended(strategy, aim) for strategy, aim in noted]
 
-    def _course(self, default: float) -> Iterator[tuple[Ranked, bool]]:
+    def course(self, default: float) -> Iterator[tuple[Ranked, bool]]:
         """The best strategies after each generation, and whether nothing is left to find."""
         evaluator, lanes = self.evaluator, self.evaluator.generation
-        parents = self._ranked([])
+        parents = self.ranked([])
         for generation in self.first_generations(default):
             evaluator.run(generation)
-            yield (parents := self._ranked(evaluator.results)), False
+            yield (parents := self.ranked(evaluator.results)), False
         fruitless = 0  # changes that were tried before cost no work, so a tiny game ends by those
         while evaluator.best[Aim.REGRET] < self.rounds - 1 and fruitless < _MOST_FRUITLESS:
             before = evaluator.work
             evaluator.run(children := [self._changed(self._parent(parents)) for _ in range(lanes)])
-            parents = self._ranked([*(it for aim in Aim for it in parents[aim]), *children])
+            parents = self.ranked([*(it for aim in Aim for it in parents[aim]), *children])
             fruitless = 0 if evaluator.work - before > lanes * self.rounds / 20 else fruitless + 1
             yield parents, False
         yield parents, True
@@ -162,19 +162,19 @@ class PatternSearch:
     def first_generations(self, default: float) -> Iterator[list[Segments]]:
         evaluator = self.evaluator
         evaluator.run([(it,) for it in (*self.openings, *self.endings[1:4])], to_the_end=True)
-        yield [*((it,) for it in self.patterns), *self._fractional()]
-        pairs, size = self._pairs(), 6 * evaluator.generation
+        yield [*((it,) for it in self.patterns), *self.fractional()]
+        pairs, size = self.pairs(), 6 * evaluator.generation
         while evaluator.work < _PAIRS_SHARE * default and (batch := list(islice(pairs, size))):
             yield batch
 
-    def _fractional(self) -> Iterator[Segments]:
+    def fractional(self) -> Iterator[Segments]:
         """A round that breaks all ties, before a pattern; and patterns with smaller losses."""
         for move, ending in product(self.ramps, self.endings[1:5] if self.rounds > 1 else []):
             yield Segment(0, move), ending._replace(start=1)
         for size, ending in product(self.sizes[:4], self.endings[:2]):
             yield (ending._replace(move=ending.move._replace(size=size)),)
 
-    def _pairs(self) -> Iterator[Segments]:
+    def pairs(self) -> Iterator[Segments]:
         rounds, root = self.rounds, self.root
         cuts = [rounds - 2 * root, 4 * root, rounds // 8, rounds // 4, rounds // 2, 3 * rounds // 4]
         cuts = [it for it in dict.fromkeys([*cuts, root, 3 * rounds // 8]) if 0 < it < rounds]
@@ -182,7 +182,7 @@ class PatternSearch:
             if ending != opening:
                 yield opening, ending._replace(start=cut)
 
-    def _ranked(self, strategies: Collection[Segments]) -> Ranked:
+    def ranked(self, strategies: Collection[Segments]) -> Ranked:
         """For each aim, the best few with distinct scores."""
         ranked = {}
         for aim in Aim:
@@ -205,7 +205,7 @@ class PatternSearch:
         ]
         return best[int(len(best) * self.coins.random() ** 3)]
 
-    def _ended(self, strategy: Segments, aim: Aim) -> Segments:
+    def ended(self, strategy: Segments, aim: Aim) -> Segments:
         """The strategy up to its peak, and from there on no loss."""
         peak = int(self.evaluator.results[strategy].rounds[aim]) or self.rounds
         kept = tuple(phase for phase in strategy if phase.start < peak)

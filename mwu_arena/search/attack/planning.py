@@ -17,6 +17,7 @@ from ...inspection.profile import is_plug_in, searching
 from ..bounds import limit_of_bound
 from .cycles import worst_cycles
 from .exhaustive import worst_sequences
+from .frugal import judged_within_calls, likeliest_plans, may_be_exhausted
 from .judging import Judged, judged, most_regret, padded, plays_alike, worst_verdict
 from .known import known_adversaries
 from .leaks import leaks
@@ -43,6 +44,8 @@ def plan_attack(
     with searching(learner) as stand_in:
         grid = 1 if game.name == "advice" else None
         target = Target(stand_in, game, on_progress, budget, grid, exact=exact)
+        if learner.is_metered:
+            return _within_calls(target)
         plans = list(worst_sequences(target)) if exact else []
         limit = plans[0].limit if plans else None
         found = judged(plans, target)
@@ -50,6 +53,21 @@ def plan_attack(
             found += finalists(target, stops_when_settled=budget <= 1)
     most = None if target.is_noisy else most_regret(found).regret
     return replace(worst_verdict(found).plan, most_regret=most, limit=limit)
+
+
+def _within_calls(target: Target) -> Plan:
+    """Coins leave no calls to judge plans with, and the match itself has fresh ones."""
+    tries_all = target.exact and may_be_exhausted(target)
+    plans = likeliest_plans(target, 0.5 if tries_all else 1.0)
+    if target.is_noisy:
+        return plans[0]
+    found = judged_within_calls(target, plans, [worst_sequences] if tries_all else [])
+    limit = next((it.plan.limit for it in found if it.plan.limit), None)
+    if limit is None:
+        found += judged_within_calls(target, [], METHODS_FOR_FLAWS)
+    if not found:
+        return plans[0]
+    return replace(worst_verdict(found).plan, most_regret=most_regret(found).regret, limit=limit)
 
 
 def finalists(target: Target, stops_when_settled: bool = False) -> list[Judged]:

@@ -41,10 +41,7 @@ class Target:
     @property
     def default_rounds(self) -> float:
         """How many rounds a method may play on the default budget."""
-        n, rounds = self.game.experts, self.game.horizon
-        work = _COMPILED_LOSSES / (n + 2) if is_compiled(self.learner) else _PLAIN_ROUNDS
-        matches = min(max(work / rounds, _FEWEST_MATCHES), _MOST_MATCHES)
-        return matches * rounds * min(_WIDEST / n, 1.0)
+        return _default_rounds(self.learner, self.game)
 
     @property
     def has_cheap_lanes(self) -> bool:
@@ -54,8 +51,20 @@ class Target:
     def count(self, rounds: float) -> None:
         """Note some rounds of play. The end is not known, so the share only nears 1."""
         self.played += rounds
-        expected = _USUAL_METHODS * self.budget * self.default_rounds
+        expected = usual_rounds(self.learner, self.game, self.budget)
         self.on_progress(self.played / (self.played + expected / 2))
+
+
+def usual_rounds(learner: Learner, game: Game, budget: float) -> float:
+    """About how many a whole attack plays."""
+    return _USUAL_METHODS * budget * _default_rounds(learner, game)
+
+
+def _default_rounds(learner: Learner, game: Game) -> float:
+    n, rounds = game.experts, game.horizon
+    work = _COMPILED_LOSSES / (n + 2) if is_compiled(learner) else _PLAIN_ROUNDS
+    matches = min(max(work / rounds, _FEWEST_MATCHES), _MOST_MATCHES)
+    return matches * rounds * min(_WIDEST / n, 1.0)
 
 
 Method = Callable[[Target], Iterable[Plan]]

@@ -73,6 +73,12 @@ class SearchTarget:
     """Whether it merges on the traits that tests suggest, whatever the learner declares."""
     findings: Findings = field(default_factory=Findings)
 
+    @classmethod
+    def on_grid(cls, game: Game, learner: Learner, grid: int, signed: bool) -> Self:
+        """For losses that are multiples of 1/`grid`."""
+        losses = "signed" if signed else "unit" if grid > 1 else "binary"
+        return cls(game, learner, losses, exact_sums=grid.bit_count() == 1)
+
     def without_traits(self) -> Self:
         """The same target, whose states merge on no declared trait."""
         return self._merging_on(frozenset(), inferred=False)

@@ -94,9 +94,9 @@ class Results(Standings):
         match = self.transcript(learner, adversary, repeat=repeat, keep=keep, **size)
         name = adversary[0] if isinstance(adversary, tuple) else adversary
         found = Witness.of(match, label, self.player("learner", learner), name)
-        if (
-            found.sampled
-            and play(found.player, found, **found.settings, keep=[]).loss != match.loss
+        if found.sampled and (
+            found.player.is_metered  # to find out would cost calls
+            or play(found.player, found, **found.settings, keep=[]).loss != match.loss
         ):
             # It shares a global generator with its double or its adversary, who must draw again.
             opponent = self._opponent(adversary, self.match(label, name, **size))
@@ -114,6 +114,7 @@ class Results(Standings):
             "learner_ranking": self.learner_ranking(),
             "adversary_ranking": self.adversary_ranking(),
             "growth": self.growth(),
+            "calls": self.calls,
         }
 
     def frame(self) -> "DataFrame":

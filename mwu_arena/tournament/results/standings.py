@@ -24,6 +24,8 @@ class Standings:
     absent: list[Absence]
     specs: dict[str, str | None] = field(default_factory=dict, compare=False, kw_only=True)
     """By a learner's label, how to build it again."""
+    calls: dict[str, int] = field(default_factory=dict, kw_only=True)
+    """With `max_calls`, by a plug-in learner's label, the moves that it was asked for."""
 
     @cached_property
     def verdicts(self) -> list[Verdict]:

@@ -129,7 +129,7 @@ def whose_bound(match: Match) -> str:
 
 
 def findings(results: Standings) -> Iterator[str]:
-    """Broken bounds, and the matches that have no result."""
+    """Broken bounds, the calls made, and the matches that have no result."""
     for match in results.broken_bounds:
         counts = {f" on {spec}": count for spec, count in match.measure_bounds_broken.items()}
         for which, count in ({"": match.bound_broken} | counts).items():
@@ -139,6 +139,13 @@ def findings(results: Standings) -> Iterator[str]:
                     f"T={match.rounds}) lost more than {whose_bound(match)}{which} in {count} "
                     f"of {match.repeats} repeats."
                 )
+    for learner, calls in results.calls.items():
+        repeats = results.study.repeats
+        fewer = sum(it.learner == learner and it.repeats < repeats for it in results.matches)
+        yield (
+            f"{learner} was asked for {calls} moves, of the {results.study.max_calls} calls allowed"
+            + (f"; {fewer} of its matches have fewer than {repeats} repeats." if fewer else ".")
+        )
     by_cause: dict[tuple[str, str], list[Absence]] = {}
     for absence in results.absent:
         by_cause.setdefault((absence.status, absence.reason), []).append(absence)

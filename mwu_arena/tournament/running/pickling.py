@@ -14,11 +14,12 @@ from ...core.comparators import Comparator
 from ...core.game import Game
 from ...core.plan import Plan
 from ...core.players import Player
+from ...engine.seats.stopwatch import timing
 from ...errors import InputError
 from ...inspection.generators import global_generator, library_of
 from ...inspection.source_files import is_users_file, users_modules
 from ..tally import Tally
-from .progress import OnProgress
+from .progress import OnProgress, Slow
 from .repeatable import count_repeatably
 from .units import Failure, Unit
 
@@ -40,7 +41,8 @@ class PickledUnit(NamedTuple):
     def play(self, on_progress: OnProgress, time_limit: float | None) -> Tally | Failure:
         players = _unpickled(self.learner), _unpickled(self.adversary)
         unit = Unit(self.game, *players, self.seed, self.repeats, self.plan, self.measures)
-        return unit.play(on_progress, time_limit, count_repeatably if unit.plug_ins else None)
+        with timing(lambda seconds: on_progress(Slow(seconds))):
+            return unit.play(on_progress, time_limit, count_repeatably if unit.plug_ins else None)
 
 
 def _is_shipped(module: str) -> bool:

@@ -15,7 +15,13 @@ class Searched(NamedTuple):
     share: float
 
 
-Report = int | Searched  # a number is the rounds played since the last
+class Slow(NamedTuple):
+    """What a round of a learner that has proved slow takes."""
+
+    seconds: float
+
+
+Report = int | Searched | Slow  # a number is the rounds played since the last
 OnProgress = Callable[[Report], None]
 
 

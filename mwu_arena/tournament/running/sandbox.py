@@ -18,7 +18,7 @@ from typing import IO, Any
 
 from ..tally import Tally
 from .pickling import PickledUnit
-from .progress import OnProgress, Searched, out_of_time
+from .progress import OnProgress, Searched, Slow, out_of_time
 from .units import Failure
 
 _SET_UP_SECONDS = 30  # allowed on top of the time limit, for imports and compiling
@@ -72,7 +72,9 @@ class Sandbox:
             else:
                 if message is None:
                     return Failure("failed", f"its process ended with status {self.close()}")
-                if searching := isinstance(message, Searched):  # which keeps its own time
+                if isinstance(message, Slow):
+                    pass
+                elif searching := isinstance(message, Searched):  # which keeps its own time
                     since = time.monotonic() + _SET_UP_SECONDS
                 elif not isinstance(message, int):
                     return message  # type: ignore[no-any-return]

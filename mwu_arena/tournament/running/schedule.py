@@ -9,10 +9,11 @@ from itertools import islice
 from typing import Any
 
 from ...core.comparators import comparators
+from ...engine.seats.stopwatch import warn_of_a_wait
 from ...errors import CannotPlay, InputError
 from ..study import Entrants, Pairing, Study
 from ..tally import Tally
-from .progress import Report, Searched
+from .progress import Report, Searched, Slow
 from .units import Failure, Unit
 
 Progress = Callable[[float, float], None]
@@ -28,6 +29,12 @@ class MatchProgress:
     missing: list[range] = field(default_factory=list)
     failure: Failure | None = None
 
+    def add(self, result: Tally | Failure) -> None:
+        if isinstance(result, Tally):
+            self.tally += result
+        else:
+            self.failure = self.failure or result
+
 
 @dataclass
 class _Task:
@@ -36,6 +43,7 @@ class _Task:
     search: int = 0  # what the search before it counts for, in rounds
     searched: float = 0.0  # the share of that
     played: int = 0  # rounds, over all its repeats
+    slow: Slow | None = None
 
     @property
     def work(self) -> int:
@@ -49,6 +57,8 @@ class _Task:
     def on_progress(self, report: Report) -> None:
         if isinstance(report, Searched):
             self.searched = max(self.searched, report.share)
+        elif isinstance(report, Slow):
+            self.slow = report
         else:
             self.played += report
 
@@ -87,6 +97,7 @@ class Schedule:
         self.units, self.matches, self.workers, self.store = units, matches, workers, store
         self.running: dict[Future[Tally | Failure], _Task] = {}
         self.finished = 0
+        self._slow: set[str] = set()  # the learners that have been announced
         tasks = {pairing: self._tasks(pairing) for pairing in units}
         # A plan is made by a match's first unit, early since it takes long. The other units wait.
         self.waiting = {it: tasks.pop(it) for it in units if self._unit(it).needs_plan}
@@ -136,12 +147,25 @@ class Schedule:
                 if not self.running:
                     return
                 wait(self.running, timeout=0.1, return_when=FIRST_COMPLETED)
+                self._announce_slow_learners()
                 yield from self._gather()
                 if progress:
                     progress(self.finished + sum(it.done for it in self.running.values()), total)
         except KeyboardInterrupt:
             self._gather()
             raise
+
+    def _announce_slow_learners(self) -> None:
+        for task in self.running.values():
+            if task.slow and (label := task.pairing.learner) not in self._slow:
+                self._slow.add(label)
+                calls = [
+                    self._unit(it).calls_for(sum(map(len, self.matches[it].missing)))
+                    for it in self.units
+                    if it.learner == label
+                ]
+                at_once = max(sum(calls) / self.workers.count, *calls)
+                warn_of_a_wait(label, task.slow.seconds, sum(calls), at_once)
 
     def _gather(self) -> list[Pairing]:
         ended = []
@@ -150,10 +174,9 @@ class Schedule:
             ended.append(task.pairing)
             match, result = self.matches[task.pairing], self.workers.result(future)
             self.finished += task.work
-            if isinstance(result, Tally):
-                match.tally += result
-            else:
-                result = match.failure = match.failure or result
+            match.add(result)
+            if isinstance(result, Failure):
+                result = match.failure
             if task.pairing in self.waiting:
                 self.queue.append(self.waiting.pop(task.pairing))
             if self.store:

@@ -15,6 +15,7 @@ from ...engine.batch import block_size, play_repeats
 from ...engine.figures import RepeatFigures
 from ...engine.seats import cost_of, is_compiled
 from ...errors import CannotPlay, InputError, PlayerError
+from ...search.attack.target import usual_rounds
 from ..tally import Tally, checkpoints, count
 from .progress import OnProgress, OutOfTime, SearchClock
 
@@ -50,6 +51,14 @@ class Unit:
             _UNIT_SECONDS / (per_round * self.game.horizon + 1e-6), len(self.repeats) / shares
         )
         return block * max(1, int(most // block))
+
+    def calls_for(self, repeats: int) -> float:
+        """About how many rounds the learner is asked for, in so many repeats and their search."""
+        is_shared = self.adversary.deterministic and not self.learner.uses_coins
+        played = self.game.horizon * (min(repeats, 1) if is_shared else repeats)
+        if not (self.needs_plan and repeats):
+            return played
+        return played + usual_rounds(self.learner, self.game, getattr(self.adversary, "budget", 1))
 
     @property
     def plug_ins(self) -> list[Player]:

@@ -18,7 +18,7 @@ from ..tally import Tally
 from .identity import fingerprint
 from .records import tally_as_json, tally_from_json
 
-_FIXED = ("game", "symbols", "sight", "seed", "feedback", "delay")  # other values must not mix
+_FIXED = ("game", "symbols", "sight", "seed", "feedback", "delay", "max_calls")  # they must not mix
 _ROLES: dict[str, type[Player]] = {"learner": Learner, "adversary": Adversary}
 _OF_PAIRING = "learner = ? AND adversary = ? AND experts = ? AND rounds = ?"
 
@@ -60,6 +60,7 @@ class Store:
                     raise self._mismatch(f"{name}={was}, not {now}")
         else:
             db.execute("DELETE FROM studies")
+            db.execute("DELETE FROM settings WHERE name = 'calls'")
         for (role, label), (player, spec, folder) in entrants.items():
             if (role, label) in played:
                 self._resume_player(role, label, player)
@@ -149,6 +150,15 @@ class Store:
                 result = replace(result, measures=measures, plan=result.plan or was.plan)
             row = (*key, tally_as_json(result))
             self._db.execute("REPLACE INTO units VALUES (?,?,?,?,?,?,?)", row)
+
+    def calls(self) -> dict[str, int]:
+        """By a learner's label, the moves that it has been asked for under `max_calls`."""
+        row = self._db.execute("SELECT * FROM settings WHERE name = 'calls'").fetchone()
+        return json.loads(row[1]) if row else {}
+
+    def note_calls(self, label: str, calls: int) -> None:
+        counts = json.dumps(self.calls() | {label: calls})
+        self._db.execute("REPLACE INTO settings VALUES ('calls', ?)", [counts])
 
     def commit(self, accepted: bool = False) -> None:
         """Make the changes safe, once the run is `accepted` or has played something."""

@@ -19,6 +19,7 @@ _MOVED = {
         f"envs.policies.{it}": f"envs.{it}"
         for it in ("best_response", "learner_policy", "networks")
     },
+    "envs.policies.pipeline": "envs.networks",
     **{f"tournament.results.{it}": f"tournament.{it}" for it in ("results", "summary", "verdicts")},
     "search.attack.adversary": "search.adversary",
     "search.exact.ratio": "search.ratio",

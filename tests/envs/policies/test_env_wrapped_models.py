@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from episodes import episode, make
 
-from mwu_arena import InputError, exploit, play, run
+from mwu_arena import CannotPlay, InputError, exploit, play, run
 from mwu_arena.envs import PolicyAdversary, PolicyLearner
 
 pytestmark = pytest.mark.heavy
@@ -86,10 +86,42 @@ def test_play_equals_a_rollout_in_the_wrapped_env_or_is_refused(sb3, kind, tmp_p
     )
 
 
-def test_rescaled_actions_are_refused(sb3):
-    env = gymnasium.wrappers.RescaleAction(make("Losses"), np.float32(0), np.float32(5))
-    with pytest.raises(InputError, match=r"(?i)rescale"):
-        PolicyLearner(sb3.PPO("MlpPolicy", env))
+def test_rescaled_actions_are_followed_and_without_their_env_refused(sb3):
+    env = make("Losses", adversary="random", **SIZE)
+    env = gymnasium.wrappers.RescaleAction(env, np.float32(0), np.float32(5))
+    model = sb3.PPO("MlpPolicy", env, seed=0)
+    model.policy.action_net.weight.data *= 500
+    info = episode(env, lambda seen: model.predict(seen, deterministic=True)[0])[-1][4]
+    assert play(PolicyLearner(model), "random", **SIZE).loss == pytest.approx(info["loss"])
+    model.env = None
+    with pytest.raises(InputError, match=r"rescaled.*env="):
+        PolicyLearner(model)
+
+
+def test_a_model_trained_as_a_bandit_plays_as_in_its_env(sb3):
+    env = make("Losses", adversary="random", feedback="bandit", **SIZE)
+    model = sb3.PPO("MlpPolicy", env, n_steps=16, batch_size=16, n_epochs=1, seed=0).learn(16)
+    info = episode(env, lambda seen: model.predict(seen, deterministic=True)[0])[-1][4]
+    learner = PolicyLearner(model, greedy=True)
+    assert play(learner, "random", feedback="bandit", **SIZE).loss == info["loss"]
+    with pytest.raises(CannotPlay, match="bandit feedback"):
+        play(learner, "random", **SIZE)
+    (match,) = run(learner, "random", repeats=1, max_calls=100, **SIZE).matches
+    assert match.loss == info["loss"]
+
+
+def test_a_model_that_acts_through_masks_is_refused(sb3):
+    from sb3_contrib import MaskablePPO
+
+    with pytest.raises(InputError, match="masks"):
+        PolicyLearner(MaskablePPO("MlpPolicy", make("Losses", action="discrete", **SIZE)))
+
+
+def test_copying_a_monitored_env_leaves_its_log_alone(sb3, tmp_path):
+    env = sb3.common.monitor.Monitor(make("Losses", **SIZE), str(tmp_path / "log"))
+    PolicyLearner(lambda seen: seen[:2], env=env)
+    episode(env, lambda seen: seen[:2])
+    assert len((tmp_path / "log.monitor.csv").read_text().splitlines()) == 3  # two are its header
 
 
 @pytest.mark.parametrize("kind", ["native", "single"])

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from .tournament import load as load
     from .tournament import run as run
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "errors": ["CannotPlay", "CheckFailed", "InputError", "PlayerError"],

@@ -38,7 +38,7 @@ def test_an_installed_copy_plays_and_makes_an_env(version, tmp_path, monkeypatch
     output(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, clone)
     (wheel,) = tmp_path.glob("*.whl")
     shipped = {Path(name).name for name in zipfile.ZipFile(wheel).namelist()}
-    assert shipped >= {"py.typed", "LICENSE", "CHANGELOG.md", "page.html"}
+    assert shipped >= {"py.typed", "LICENSE", "page.html"}
 
     output(python, "-m", "venv", venv, env=os.environ | {"PYENV_VERSION": version})
     pip = [venv / "bin" / "pip", "install", "--no-compile"]

@@ -62,9 +62,8 @@ def about_rounds(data: Dataset, given: Meaning, roles: Roles) -> Iterator[str]:
 def _never_right(data: Dataset, answers: int) -> Iterator[str]:
     unseen = np.bincount(data.outcomes, minlength=len(data.symbols)) == 0
     if unseen.any():
-        shares = (
-            unseen * np.bincount(data.values[data.values >= 0], minlength=len(unseen)) / answers
-        )
+        counts = np.bincount(data.values[data.values >= 0], minlength=len(unseen))
+        shares = unseen * counts / answers
         if shares.max() > max(_MUCH, 1 / data.rounds):  # few rounds may lack a symbol by chance
             yield (
                 f"{shares.max():.0%} of the advice is {data.symbols[shares.argmax()]!r}, which the "

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from ..errors import InDoubt, InputError
 from .cells import TEXT, Cells, Reading
-from .meaning import Meaning
-from .ordering import WAYS
+from .meaning import STORED_WAYS, Meaning
+from .ordering import strict_ways
 from .spelling import SPACES
 
 _INVISIBLE = r"[\x00\p{Cf}]|\x1b\[[\d;]*m"  # padding, zero-width marks and colour codes
@@ -48,12 +48,10 @@ def readings(
     spelt += f" from written where c{column} is not null"
     cells.query(f"create or replace table spelt as from ({spelt}) where k <> ''")
     found = []
-    for way in WAYS.get()(cells, decimal, names, loose):
-        texts = "key::varchar, name" if spelt_out else "0, 1"
+    texts, order = ("key::varchar, name", "order by name") if spelt_out else ("0, 1", "")
+    for way in (STORED_WAYS.get() or strict_ways)(cells, decimal, names, loose):
         sql = f"select code, dense_rank() over (order by key) - 1, {texts}"
-        sql += f" from (select *, {way} as key from spelt)" + (
-            " order by name" if spelt_out else ""
-        )
+        sql += f" from (select *, {way} as key from spelt) {order}"
         code, rank, values, written = cells.query(sql)
         rank_of = np.full(max(codes.max(), code.max(initial=0)) + np.int64(1), -1, np.int32)
         rank_of[code], firsts = rank, np.unique(rank, return_index=True)[1]

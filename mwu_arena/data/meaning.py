@@ -1,28 +1,17 @@
 """What the user says that a table means."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Literal
 
 from .spelling import NOTATIONS, Symbol
 
-# Not an argument, since a table may be built deep within a spec, such as a mixture's.
-_ASKING = ContextVar("asking", default=True)
+# A stored study's ways to order keys. With them a table is read as it stands, and its digest checks
+# the reading. They are no argument, since a table may be built deep within a spec.
+STORED_WAYS: ContextVar[Any] = ContextVar("stored_ways", default=None)
 
 
 def asks_when_in_doubt() -> bool:
-    return _ASKING.get()
-
-
-@contextmanager
-def without_questions() -> Iterator[None]:
-    """Read tables as they stand, for a caller that can check the reading by its digest."""
-    token = _ASKING.set(False)
-    try:
-        yield
-    finally:
-        _ASKING.reset(token)
+    return STORED_WAYS.get() is None
 
 
 class Meaning:

@@ -1,7 +1,5 @@
 """The ways to read a key `k` as a number, a date or text. Each is SQL, and null where it fails."""
 
-from contextvars import ContextVar
-
 from .cells import Cells
 from .spelling import MINUS, NOTATIONS, Notation
 
@@ -30,6 +28,8 @@ def _number(notation: Notation) -> str:
     return _matching(notation.pattern, both)
 
 
+# The same as `_number` for most whole numbers, without DuckDB's slow cast of text to a decimal.
+_BIGINT = _matching(r"\d{1,18}", "row(k::bigint::double, k::bigint::dec(38, 12))")
 TEXT_ORDER = r"""array_to_string([if(part ~ '\d+', lpad(part, 40, '0'), part)
     for part in regexp_extract_all(k, '\d+|\D+')], '') || ' ' || k"""  # q10 comes after q9
 _CLOCK = r"[ T]\d\d?:\d\d(:\d\d(\.\d{1,6}0*)?)? ?(Z|UTC|[-+]\d\d(:?\d\d)?)?"
@@ -67,10 +67,8 @@ def fitting(cells: Cells, ways: list[str]) -> list[str]:
 def strict_ways(cells: Cells, decimal: str | None, names: bool, loose: bool) -> list[str]:
     """Each way to read all the keys. Unless they are `names`, there may be none."""
     numbers = [_number(NOTATIONS[decimal or "point"])]
-    if names:
-        return fitting(cells, numbers) or [TEXT_ORDER]
-    if not len(cells.query(f"from spelt where not {_IS_WHOLE} limit 1")[0]):
-        return fitting(cells, numbers) or [TEXT_ORDER]  # which is by value too
+    if names or not len(cells.query(f"from spelt where not {_IS_WHOLE} limit 1")[0]):
+        return fitting(cells, [_BIGINT]) or fitting(cells, numbers) or [TEXT_ORDER]
     numbers = numbers if decimal else [*map(_number, NOTATIONS.values())]
     for ways in ([_ISO], numbers + _DATES + (_LOOSE if loose else []), [_PERIOD]):
         if fits := fitting(cells, ways):
@@ -80,6 +78,3 @@ def strict_ways(cells: Cells, decimal: str | None, names: bool, loose: bool) -> 
     verdict = r"avg(alike::int) >= 0.5 or bool_or(alike and not regexp_matches(k, '\pL'))"
     sql = f"select {verdict} from (select k, {alike} from spelt where not {_IS_WHOLE})"
     return [] if cells.query(sql, "|".join(_NOT_TEXT), _ADDRESS)[0][0] else [TEXT_ORDER]
-
-
-WAYS = ContextVar("ways", default=strict_ways)  # a stored study may have been read otherwise

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..core.game import MAX_SYMBOLS
 from ..errors import InputError
 from .cells import CELL, TEXT, Cells, Frame, Parquet, Reading
-from .dataset import ASLEEP, Dataset, Pending
+from .dataset import ASLEEP, Dataset, Pending, is_gap
 from .delimited import Delimited, Workbook
 from .doubts import about_columns, about_rounds
 from .keys import Keys, combined, join, key_codes, keys
@@ -110,7 +110,7 @@ def _read(cells: Cells, given: Meaning, roles: Roles, unused: int) -> Dataset:
     if uses > 1:
         raise InputError(f"{cells.title} has {uses} columns named {name!r}; rename them")
 
-    missing, unknown = (it == ASLEEP if symbols else np.isnan(it) for it in (values, outcomes))
+    missing, unknown = is_gap(values), is_gap(outcomes)
     has_gaps = bool(missing.any())
     silent = missing.all(axis=1) if has_gaps else np.zeros(len(values), bool)
     scored, pending = np.flatnonzero(~(unknown | silent)), np.flatnonzero(unknown & ~silent)
@@ -172,10 +172,9 @@ def _pivot(
 
 def _one_answer(places: Any, advice: Any, repeated: str) -> tuple[Any, Any]:
     """Each place once, with the last of its answers or their mean. A gap is no answer."""
-    is_symbolic = advice.dtype.kind == "i"
-    if is_symbolic and repeated == "mean":
+    if advice.dtype.kind == "i" and repeated == "mean":
         raise InputError("symbols have no mean; give --repeated last, or --loss for forecasts")
-    backwards = np.flatnonzero(advice != ASLEEP if is_symbolic else advice == advice)[::-1]
+    backwards = np.flatnonzero(~is_gap(advice))[::-1]
     once, last, which = np.unique(places[backwards], return_index=True, return_inverse=True)
     if repeated == "last":
         return once, advice[backwards[last]]
@@ -185,7 +184,7 @@ def _one_answer(places: Any, advice: Any, repeated: str) -> tuple[Any, Any]:
 def _by_round(cells: Cells, column: int, rows: Any, rounds: Any, truths: Any) -> NDArray[Any]:
     """Each round's outcome, which some or all of its rows give."""
     outcomes = _gaps(rounds.max() + 1, truths)
-    if not (known := (truths == truths) & (truths != outcomes[0])).all():
+    if not (known := ~is_gap(truths)).all():
         rows, rounds, truths = rows[known], rounds[known], truths[known]
     outcomes[rounds] = truths
     if (clash := outcomes[rounds] != truths).any():
@@ -210,15 +209,16 @@ def _numbers(
     for at in (at for at, it in enumerate(used) if it.abstentions):
         is_code = np.isin(columns[at], [it for it in silent if isinstance(it, float)])
         columns[at] = np.where(is_code, np.nan, columns[at])
-    faults = [
-        (rows[(abs(values) > LARGEST_VALUE).argmax()], column.position)
-        for column, values in zip(used, columns, strict=False)
-        if np.fmax.reduce(values) > LARGEST_VALUE or np.fmin.reduce(values) < -LARGEST_VALUE
-    ]
-    if faults:
+    if fault := _first(rows, used, (abs(it) > LARGEST_VALUE for it in columns)):
         cause = f"is not a finite number below {LARGEST_VALUE:g}; correct it, or leave it empty"
-        raise cells.fault(*min(faults), cause)
+        raise cells.fault(*fault, cause)
     return rows, columns
+
+
+def _first(rows: Any, used: Sequence[Column], marks: Iterable[Any]) -> tuple[int, int] | None:
+    """The row and the column of the first cell that is marked."""
+    marked = zip(used, marks, strict=False)
+    return min(((rows[it.argmax()], c.position) for c, it in marked if it.any()), default=None)
 
 
 def _encode(
@@ -270,13 +270,8 @@ def _symbols(
 
     def refuse(symbols: Collection[Symbol], cause: str | None) -> None:
         codes = [code for code, meaning in enumerate(meanings) if meaning in symbols]
-        hits = (np.isin(values, codes) for values in columns) if codes else ()
-        places = [
-            (rows[it.argmax()], c.position) for c, it in zip(used, hits, strict=False) if it.any()
-        ]
-        if places:
-            row, position = min(places)
-            raise cells.fault(row, position, cause) if cause else needs_loss(cells, position)
+        if codes and (at := _first(rows, used, (np.isin(it, codes) for it in columns))):
+            raise cells.fault(*at, cause) if cause else needs_loss(cells, at[1])
 
     numbers = {it for it in merged if isinstance(it, float)}
     texts = {it for it in merged.values() if isinstance(it, str)}

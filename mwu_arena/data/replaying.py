@@ -25,7 +25,7 @@ from ..engine.seats import is_compiled
 from ..errors import CannotPlay, InputError, require_keywords
 from ..roster.entrants import DEFAULT_LEARNERS, entrants_of
 from .baselines import compare
-from .dataset import ASLEEP, Dataset
+from .dataset import Dataset, is_gap
 from .losses import typical_error
 from .results import Replay, Score
 from .table import Table
@@ -44,8 +44,7 @@ def _verdict(data: Dataset, lateness: int, best: float, regret: float) -> str:
 
 def _questions(data: Dataset, block: int) -> Iterator[Question]:
     for place, row in zip(data.pending.places.tolist(), data.pending.values, strict=True):
-        awake = 1.0 * (row != ASLEEP if data.symbols else row == row)
-        after = int(data.places.searchsorted(place))
+        after, awake = int(data.places.searchsorted(place)), 1.0 * ~is_gap(row)
         yield Question(after, data.firsts[place] // block, awake, row if data.symbols else None)
 
 

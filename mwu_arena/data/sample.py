@@ -88,9 +88,7 @@ def sample(cells: Cells, ignored: set[int], outcome: int | None, given: Meaning)
     limit = min(max(_SAMPLE_CELLS // width, _SAMPLE_ROWS.start), _SAMPLE_ROWS.stop)
     rows, *texts = cells.fetch([Reading(it, TEXT) for it in range(width)], limit)
     first: list[list[str]] = [text.tolist() for text in texts]
-    written: list[list[str]] = [
-        [] if i in ignored or cells.numeric[i] else it for i, it in enumerate(first)
-    ]
+    written = [[] if i in ignored or cells.numeric[i] else it for i, it in enumerate(first)]
     mark, silent = given.decimal or _decimal_mark(cells, rows.tolist(), written), given.abstentions
     notations = [NOTATIONS["point" if typed else mark] for typed in cells.numeric]
     return [

@@ -37,15 +37,13 @@ def _earlier_ways(cells: "Cells", decimal: str | None, names: bool, loose: bool)
 
 @contextmanager
 def earlier_reading() -> Iterator[None]:
-    from ....data.meaning import without_questions
-    from ....data.ordering import WAYS  # imports DuckDB
+    from ....data.meaning import STORED_WAYS
 
-    token = WAYS.set(_earlier_ways)
+    token = STORED_WAYS.set(_earlier_ways)
     try:
-        with without_questions():
-            yield
+        yield
     finally:
-        WAYS.reset(token)
+        STORED_WAYS.reset(token)
 
 
 def tables_in(player: Player) -> list[Any]:

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..compiled.jit import compiled
 from ..core.players import Floats
+from ..engine.forecasts import CODES, ZERO_ONE, cost, typical_error
 from ..solver.best_mixture import Forecasts, best_mixture
 from .dataset import ASLEEP, Dataset
-from .losses import CODES, ZERO_ONE, cost, typical_error
 
 MAX_MIXTURE_EXPERTS = 500  # the time to find the best mixture grows much faster than n
 

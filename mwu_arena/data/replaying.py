@@ -17,8 +17,10 @@ from ..core.players import Learner
 from ..engine.arena import Arena
 from ..engine.blocks import FrozenWeights
 from ..engine.feedback import Feedback
+from ..engine.forecasts import typical_error
 from ..engine.machine import cores
 from ..engine.measures import Log
+from ..engine.own_units import OwnUnits
 from ..engine.questions import Question, play_and_ask
 from ..engine.regrets import Regret
 from ..engine.seats import is_compiled
@@ -26,10 +28,8 @@ from ..errors import CannotPlay, InputError, require_keywords
 from ..roster.entrants import DEFAULT_LEARNERS, entrants_of
 from .baselines import compare
 from .dataset import Dataset, is_gap
-from .losses import typical_error
 from .results import Replay, Score
 from .table import Table
-from .units import OwnUnits
 
 NUMERIC_LEARNERS = ("follow-the-leader", "hedge", "adahedge", "ml-poly")
 
@@ -65,7 +65,9 @@ def _score(
         table.losses = "unbounded"
     log = Log(["weights", "draw", "paid"] if record else [])
     regrets = list(map(Regret, comparators(measures)))
-    own = None if data.kind == "symbols" else OwnUnits(table, regrets)
+    own = None
+    if data.kind != "symbols":
+        own = OwnUnits(data.values, data.outcomes, data.loss, table.scale, regrets)
     game = replace(data.game, delay=delay)
     blocks = data.firsts[data.places] // block if max(block, data.together) > 1 else None
     feedback = Feedback if blocks is None else partial(FrozenWeights, numbers=blocks)

@@ -9,25 +9,16 @@ from ..core.game import Game
 from ..core.parameters import Positive
 from ..core.players import Adversary
 from ..core.view import View
+from ..engine.forecasts import CODES, cost, or_zero, slope, weighted_mean
 from ..errors import CannotPlay, InputError
 from ..kernels import Column, coin, helper, kernel, shared
 from .dataset import ASLEEP, Dataset
-from .losses import CODES, cost, or_zero, slope
 from .meaning import Meaning, asks_when_in_doubt
 
 
 @helper
 def _row(game: View, key: float, starts: int) -> int:
     return int(coin(key, -1.0, 0) * starts + game.round) if starts > 1 else int(game.round)
-
-
-@helper
-def weighted_mean(weights: Column, forecasts: Column) -> float:
-    """Sleepers have no weight."""
-    mean = 0.0
-    for i in range(len(weights)):
-        mean += weights[i] * or_zero(forecasts[i])
-    return mean
 
 
 class Table(Adversary, Meaning):

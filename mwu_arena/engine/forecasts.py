@@ -1,8 +1,8 @@
-"""The losses of a table of numbers, in the data's own units."""
+"""The loss functions of forecasts, their slopes, and a learner's weighted mean."""
 
 import math
 
-from ..kernels import helper
+from ..kernels import Column, helper
 
 GIVEN, ABSOLUTE, SQUARE, ZERO_ONE = range(4)
 CODES = {
@@ -31,6 +31,15 @@ def slope(code: int, value: float, outcome: float) -> float:
 @helper
 def or_zero(value: float) -> float:
     return value if value == value else 0.0
+
+
+@helper
+def weighted_mean(weights: Column, forecasts: Column) -> float:
+    """Sleepers have no weight."""
+    mean = 0.0
+    for i in range(len(weights)):
+        mean += weights[i] * or_zero(forecasts[i])
+    return mean
 
 
 def typical_error(loss: str, total: float, rounds: int) -> float:

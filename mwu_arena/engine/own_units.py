@@ -1,4 +1,4 @@
-"""Scores a match again in a table's own units: the learner may have seen other losses."""
+"""Scores a match again in the data's own units: the learner may have seen other losses."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from ..compiled.program import Step
+from ..core.players import Floats
 from ..core.state import State
-from ..engine import rules
-from ..engine.measures import Measure
-from ..engine.record import Record
 from ..kernels import dot, kernel, shared
-from .losses import CODES, cost, or_zero
-from .table import Table, weighted_mean
+from . import rules
+from .forecasts import CODES, GIVEN, cost, or_zero, weighted_mean
+from .measures import Measure
+from .record import Record
 
 
 @kernel
@@ -30,19 +30,25 @@ def _pay(game: State, table: Any) -> None:
 
 
 class OwnUnits(Measure):
-    """`record` is the match with the table's losses. `paid` and `means` have a row a round."""
+    """`record` is the match with the losses of `values`, and `peak` their largest size or `scale`.
 
-    def __init__(self, table: Table, measures: Sequence[Measure]) -> None:
-        self.table, self.measures = table, measures
-        self.paid, self.means = np.empty((2, table.data.rounds))
+    `values`, `outcomes`, `paid` and `means` have a row a round.
+    """
+
+    def __init__(
+        self, values: Floats, outcomes: Floats, loss: str, scale: float, measures: Sequence[Measure]
+    ) -> None:
+        self.values, self.outcomes, self.code = values, outcomes, CODES[loss]
+        self.scale, self.measures = scale, measures
+        self.paid, self.means = np.empty((2, len(values)))
 
     def steps(self, truth: Record) -> list[Step]:
-        data, slot = self.table.data, truth.memory.slot
+        slot = truth.memory.slot
         moves = {name: truth[name] for name in ("awake", "weights", "announcement", "draw")}
         self.record = own = Record.blank(truth.game, truth.memory).replace(**moves)
-        self.peak, self.mean_loss = slot(self.table.scale), slot()
-        fields: dict[str, Any] = {"cells": shared(data.values), "truths": shared(data.outcomes)}
-        fields |= {"code": CODES[data.loss], "forecasts": data.kind == "forecasts"}
+        self.peak, self.mean_loss = slot(self.scale), slot()
+        fields: dict[str, Any] = {"cells": shared(self.values), "truths": shared(self.outcomes)}
+        fields |= {"code": self.code, "forecasts": self.code != GIVEN}
         fields |= {"paid": self.paid, "means": self.means}
         fields |= {"peak": self.peak, "mean_loss": self.mean_loss}
         sleepers = Step(rules.for_sleepers, [own.fields, own["losses"], own["paid"]])

@@ -1,33 +1,13 @@
 """What a learner is compared with: each expert, the mean forecast, and the best fixed mixture."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ..compiled.jit import compiled
 from ..core.players import Floats
 from ..engine.forecasts import CODES, ZERO_ONE, cost, typical_error
+from ..output.replay import MAX_MIXTURE_EXPERTS, Baselines
 from ..solver.best_mixture import Forecasts, best_mixture
 from .dataset import ASLEEP, Dataset
-
-MAX_MIXTURE_EXPERTS = 500  # the time to find the best mixture grows much faster than n
-
-
-@dataclass(frozen=True)
-class Baselines:
-    """Root mean square errors under square loss, and mean absolute errors under absolute loss.
-
-    `experts` holds each one's error in the rounds that it answered. The best has the least of those
-    that answered at least half as often as any. In the mixture, the plain mean fills each gap.
-    """
-
-    metric: str
-    experts: dict[str, float]
-    best_expert: str
-    best_expert_error: float
-    plain_mean_error: float
-    best_mixture_error: float | None
-    best_mixture_weights: list[float] | None
 
 
 @compiled

@@ -121,6 +121,7 @@ def _read(cells: Cells, given: Meaning, roles: Roles, unused: int) -> Dataset:
     active = np.flatnonzero(gaps < len(scored))
     values = _taken(0.0 - values if given.loss == "gain" else values, active, 1)
     return Dataset(
+        rounds=len(scored),
         source=cells.title,
         kind=roles.kind,
         loss=given.loss or ("zero-one" if symbols else "given"),
@@ -135,6 +136,7 @@ def _read(cells: Cells, given: Meaning, roles: Roles, unused: int) -> Dataset:
         symbols=symbols,
         left_out=left_out | {names[i]: "empty" for i in np.flatnonzero(gaps == len(scored))},
         gaps=gaps[active].tolist(),
+        together=int(np.bincount(firsts).max()),
         rows_without_outcome=int(unknown.sum()),
         rows_without_advice=int((silent & ~unknown).sum()),
         unused_truths=unused,

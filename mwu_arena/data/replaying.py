@@ -44,7 +44,7 @@ def _verdict(data: Dataset, lateness: int, best: float, regret: float) -> str:
 
 def _questions(data: Dataset, block: int) -> Iterator[Question]:
     for place, row in zip(data.pending.places.tolist(), data.pending.values, strict=True):
-        after, awake = int(data.places.searchsorted(place)), 1.0 * ~is_gap(row)
+        after, awake = int(data.places.searchsorted(place)), (~is_gap(row)).astype(float)
         yield Question(after, data.firsts[place] // block, awake, row if data.symbols else None)
 
 

@@ -120,3 +120,13 @@ def test_decimal_says_whether_a_comma_parts_thousands():
     with pytest.raises(InputError, match="--decimal"):
         played(["999", "1,000"], [1, 0])
     assert played(["999", "1,000"], [1, 0], decimal="point") == [0, 1]
+
+
+@pytest.mark.parametrize("spelling", ["{}", "{}.0", "00{}"])
+def test_whole_keys_join_whatever_their_spelling_and_size(spelling):
+    days = [9, 10, 10**18 - 1]
+    table = {"day": days, "who": ["7", "ann", "7"], "guess": [1.5, 2.5, 3.5]}
+    truth = {"day": [spelling.format(it) for it in [10**19, *days[::-1]]], "y": [4, 3, 2, 1]}
+    roles = {"round": "day", "by": "who", "value": "guess", "expert": "7", "loss": "square"}
+    data = Table.of(table, "y", truth=truth, **roles).data
+    assert (data.values.tolist(), data.outcomes.tolist()) == ([[1.5], [3.5]], [1, 3])

@@ -15,7 +15,7 @@ ASLEEP = -1  # in a table of symbols; a table of numbers has NaN
 
 
 def is_gap(cells: NDArray[Any]) -> NDArray[np.bool_]:
-    return np.equal(cells, ASLEEP) if cells.dtype.kind == "i" else np.isnan(cells)
+    return np.asarray(cells == ASLEEP if cells.dtype.kind == "i" else np.isnan(cells))
 
 
 class Pending(NamedTuple):

@@ -65,7 +65,9 @@ class Replay:
         }
 
     def __repr__(self) -> str:
-        return replay_text(**vars(self))
+        return replay_text(
+            self.data, self.scores, self.skipped, self.experts, self.baselines, self.gradient
+        )
 
     def frame(self) -> "pd.DataFrame":
         """A row per learner and round: the prediction, its expected loss and the weights used."""

@@ -9,18 +9,23 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from .. import __version__
 from ..errors import SlowLearnerWarning
 from ..output.text import visible
 
 _QUIET_SECONDS = 0.5  # before progress shows, so that a quick job does not flash a bar
 
 MEASURE_HELP = "shifting:switches=S, interval, swap or quantile:share=Q; repeatable"
+DETAILS_HELP = "with several sizes, print the tables of each as well"
 MAX_CALLS_HELP = "ask each plug-in learner for at most N moves, as for a language model"
 
 
 def show(args: argparse.Namespace, document: Any, text: Callable[[], str]) -> None:
     """Print a result: strict JSON with `--json`, and otherwise text."""
-    shown = json.dumps(document, allow_nan=False) if args.json else visible(text())
+    if args.json:
+        shown = json.dumps(document | {"version": __version__}, allow_nan=False)
+    else:
+        shown = visible(text())
     print(shown, file=args.stdout, flush=True)
 
 

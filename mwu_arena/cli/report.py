@@ -2,7 +2,7 @@
 
 import argparse
 
-from .output import show
+from .output import DETAILS_HELP, show
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,6 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--study", type=int, metavar="NUMBER", help="in a folder of several; default: the last run")
     add("--experts", type=int, metavar="N", help="the n to plot in a sweep; default: the largest")
     add("--rounds", type=int, metavar="T", help="the T to plot in a sweep; default: the largest")
+    add("--details", action="store_true", help=DETAILS_HELP)
 
 
 def execute(args: argparse.Namespace) -> None:
@@ -23,4 +24,5 @@ def execute(args: argparse.Namespace) -> None:
     document["other_studies"] = {
         number: it.study.as_dict() for number, it in results.others.items()
     }
-    show(args, document, lambda: f"{results!r}\n\nreport: {page}")
+    text = results.details if args.details else results.__repr__
+    show(args, document, lambda: f"{text()}\n\nreport: {page}")

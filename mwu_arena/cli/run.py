@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..core.game import FEEDBACKS, GAMES, SIGHTS
-from .output import MAX_CALLS_HELP, MEASURE_HELP, progress_bar, show, tell
+from .output import DETAILS_HELP, MAX_CALLS_HELP, MEASURE_HELP, progress_bar, show, tell
 
 if TYPE_CHECKING:
     from ..tournament.results.summary import Absence
@@ -45,12 +45,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--out", metavar="DIR", help="keep the results and a report here, and resume from them")
     add("--witness", type=Path, metavar="FILE.csv|DIR", help="save each verdict's sequence")
+    add("--details", action="store_true", help=DETAILS_HELP)
     add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
 
 
 def execute(args: argparse.Namespace) -> int:
     settings = {k: v for k, v in vars(args).items() if k not in ("json", "execute", "stdout")}
-    witness = settings.pop("witness")
+    witness, details = settings.pop("witness"), settings.pop("details")
     with progress_bar("playing") as progress, warnings.catch_warnings():
         progress(0, 1)
         from ..tournament.runner import FindingWarning, run
@@ -69,7 +70,7 @@ def execute(args: argparse.Namespace) -> int:
 
             tell("\n".join(findings(results)))
     else:
-        show(args, None, results.__repr__)
+        show(args, None, results.details if details else results.__repr__)
     if slow and not results.calls and (plain := _plain_players(results)):
         tell(f"hint: `compiled = True` in the class may make {plain} much faster")
     if args.out is not None:

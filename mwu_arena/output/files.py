@@ -11,9 +11,12 @@ from uuid import uuid4
 
 from numpy.lib.npyio import DataSource
 
+from .. import __version__
 from ..errors import InputError
 
 FilePath = str | os.PathLike[str]
+
+CREATOR = f"mwu-arena {__version__}"
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class Output:
     name: str
     suffix: str
     opening: bytes
+    description: "Output | None" = None
+    """The file that goes beside it, and says what it is."""
 
     def check(self, path: FilePath) -> Path:
         """The full path, if this output may be written there."""
@@ -39,7 +44,12 @@ class Output:
             raise InputError(
                 f"{path} exists and is not {self.name}, so it is left alone; name another file"
             )
+        if self.description:
+            self.description.check(self.description.beside(path))
         return target
+
+    def beside(self, path: FilePath) -> str:
+        return os.fspath(path) + self.suffix
 
     def _is_at(self, target: Path) -> bool:
         if target.stat().st_size == 0:  # as `mktemp` leaves it
@@ -70,7 +80,9 @@ class Output:
             draft.write_bytes(text.encode())
 
 
-WITNESS = Output("a witness", ".csv", rb"expert_1[,\r\n]")
+# A comment or a column in the witness itself would reach the numbers that pandas or NumPy read.
+DESCRIPTION = Output("a witness's description", ".json", rb'\{\s*"version": "[^"]*",\s*"sha256"')
+WITNESS = Output("a witness", ".csv", rb"expert_1[,\r\n]", DESCRIPTION)
 ROUNDS = Output("a replay's table of rounds", ".csv", rb"learner,row,")
 MATCHES = Output("a table of matches", ".csv", rb'"learner","adversary",')
 LATEX = Output("a table of verdicts", ".tex", rb"% Needs \\usepackage\{booktabs\}")

@@ -1,7 +1,7 @@
 """Figures, tables and cells as plain text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 PAGE_WIDTH = 100  # fixed, so that the same results give the same text in any terminal
@@ -31,19 +31,32 @@ def bound_cell(bound: float | None, claimed: bool, broken: bool = False) -> str:
     return f"{marked} (claimed)" if claimed else marked
 
 
+def listing(names: Iterable[str]) -> str:
+    """Each name once, as in "a, b and c"."""
+    once = list(dict.fromkeys(names))
+    return " and ".join(filter(None, [", ".join(once[:-1]), *once[-1:]]))
+
+
 def is_formula(cell: str) -> bool:
     """Whether a spreadsheet might run this text rather than show it."""
     return cell.startswith(("\t", "\r")) or cell.lstrip().startswith(("=", "+", "-", "@"))
 
 
-def table(header: Sequence[str], rows: Sequence[Sequence[str]], left: int) -> str:
-    """Columns that fit the page: `left` of text, folded if need be, and then figures."""
-    header, *rows = ([visible(cell, keep="") for cell in row] for row in [header, *rows])
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+def table(
+    header: Sequence[str], rows: Sequence[Sequence[str]], left: int, above: Sequence[str] = ()
+) -> str:
+    """Columns that fit the page: `left` of text, folded if need be, and then figures.
+
+    `above` is a line of headings over the header.
+    """
+    headings = [above, header] if above else [header]
+    safe = [[visible(cell, keep="") for cell in row] for row in [*headings, *rows]]
+    widths = [max(map(len, column)) for column in zip(*safe, strict=True)]
     while sum(widths) + 2 * (len(widths) - 1) > PAGE_WIDTH and max(widths[:left]) > 12:
         widths[widths.index(max(widths[:left]))] -= 1
+    safe.insert(len(headings), ["-" * width for width in widths])
     lines = []
-    for row in [header, ["-" * width for width in widths], *rows]:
+    for row in safe:
         folded = [
             [cell[start : start + width] for start in range(0, len(cell), width)]
             for cell, width in zip(row, widths, strict=True)

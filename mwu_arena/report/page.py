@@ -13,7 +13,8 @@ from ..output import files
 from ..output.text import number
 from ..tournament import Results
 from ..tournament.results import export, trends, wording
-from ..tournament.results.export import Size, html_table
+from ..tournament.results.export import html_table
+from ..tournament.results.summary import Size
 from .plots import plot_heatmap, plot_regret, plot_verdicts, plot_weights
 from .selection import size_of
 
@@ -71,6 +72,7 @@ def _page(results: Results, size: Size) -> str:
         settings={k: json.dumps(v, ensure_ascii=False) for k, v in vars(results.study).items()},
         version=__version__,
         findings=list(wording.findings(results)),
+        scores=export.scores_html(results),
         lead=sections.pop(size, None),
         others=list(sections.values()),
         answers_differ=len(answers) > 1,

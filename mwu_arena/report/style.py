@@ -1,6 +1,7 @@
 """The style and the Figure that every plot shares."""
 
 import io
+import os
 import textwrap
 import warnings
 from base64 import b64encode
@@ -10,6 +11,7 @@ from typing import Any
 import matplotlib.style
 from matplotlib.figure import Figure
 
+from ..output.files import CREATOR
 from ..tournament.results.export import printable
 
 WIDTH, LINE = 7.5, 0.16  # in inches: a figure, and a line of text
@@ -19,6 +21,7 @@ BLUE, SKY, GREEN, YELLOW = "#0072b2", "#56b4e9", "#009e73", "#f0e442"
 ORANGE, VERMILION, PURPLE = "#e69f00", "#d55e00", "#cc79a7"
 CYCLE = (SKY, ORANGE, GREEN, YELLOW, PURPLE, PALE, VERMILION, "#f7d9a0")
 
+_FORMATS_WITH_METADATA = ("png", "pdf", "svg", "svgz", "ps", "eps")
 _STYLE = {
     "font.size": 7.5,
     "text.parse_math": False,
@@ -45,7 +48,15 @@ class Chart(Figure):
         top = None if self.get_layout_engine() else 1 - 0.08 / height
         self.suptitle(title, x=0.01, y=top, ha="left", size=8, color=MUTED)
 
-    savefig = in_house_style(Figure.savefig)
+    @in_house_style
+    def savefig(self, fname: Any, **options: Any) -> None:
+        """As in Matplotlib, with our version as the `Creator` where the format has one."""
+        name = os.fspath(fname) if isinstance(fname, str | os.PathLike) else ""
+        kind = options.get("format") or os.path.splitext(name)[1][1:] or "png"
+        if kind.lower() in _FORMATS_WITH_METADATA:
+            creator = f"{CREATOR}, with Matplotlib {matplotlib.__version__}"
+            options["metadata"] = {"Creator": creator} | (options.get("metadata") or {})
+        super().savefig(fname, **options)
 
     def _repr_html_(self) -> str:
         svg = io.BytesIO()

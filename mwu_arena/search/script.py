@@ -1,16 +1,20 @@
 """A fixed sequence of rounds as an adversary, and its CSV file."""
 
+import hashlib
+import json
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .. import __version__
 from ..core.game import LOSS_RANGES, Game
 from ..core.players import Adversary, Floats
 from ..core.view import View
 from ..errors import CannotPlay, InputError
 from ..kernels import Column, helper, kernel, shared
-from ..output.files import WITNESS, FilePath
+from ..output.files import DESCRIPTION, WITNESS, FilePath
 
 
 @helper
@@ -80,16 +84,23 @@ class Script(Adversary):
             raise InputError(f"cannot read it as a witness ({error}); try table:path=") from None
         self._hold(np.column_stack(list(columns.values())), outcomes, int(repeated.sum()))
 
-    def save(self, path: FilePath) -> None:
-        """Write a CSV table that `replay` and `witness:path=` read."""
+    def save(self, path: FilePath, about: Mapping[str, Any] | None = None) -> None:
+        """Write a CSV table that `replay` and `witness:path=` read.
+
+        FILE.csv.json gets the version, the table's digest and what is known `about` it.
+        """
         columns = {f"expert_{i + 1}": column for i, column in enumerate(self.posted.T)}
         if self.outcomes is not None:
             columns["outcome"] = self.outcomes
         if self.cycle:
             columns["in_cycle"] = np.arange(len(self.posted))[::-1] < self.cycle
-        with WITNESS.draft(path) as draft:
+        with WITNESS.draft(path) as draft, DESCRIPTION.draft(DESCRIPTION.beside(path)) as beside:
             rows = np.column_stack(list(columns.values()))
             np.savetxt(draft, rows, "%.17g", ",", header=",".join(columns), comments="")
+            with draft.open("rb") as table:
+                digest = hashlib.file_digest(table, "sha256").hexdigest()
+            described = {"version": __version__, "sha256": digest, **(about or {})}
+            beside.write_text(json.dumps(described, indent=1) + "\n", "utf-8")
 
     def fingerprint(self) -> Any:
         arrays = (vars(self).get(name) for name in ("posted", "outcomes"))

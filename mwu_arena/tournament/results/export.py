@@ -3,22 +3,22 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+from ... import __version__
 from ...core.ladder import allowance
+from ...output.files import CREATOR
 from ...output.text import is_formula, number
 from ..study import Pairing, Study
-from . import wording
+from . import overview, wording
 from .standings import Standings
+from .summary import Size
 from .verdicts import Verdict
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-
-Size = tuple[int, int]  # (experts, rounds)
 
 _ESTIMATES = ("loss", "realized_loss", "best_expert_loss", "regret")
 _FLOATS = (
@@ -66,6 +66,10 @@ def _measured(results: Standings) -> list[str]:
     return [spec + end for spec in results.study.measures for end in ends]
 
 
+def _columns(results: Standings) -> list[str]:
+    return [*_COLUMNS, *_measured(results), "version"]
+
+
 def _rows(results: Standings) -> Iterator[list[Any]]:
     """A row for each match of the study, with a result or not."""
     rows = {}
@@ -79,19 +83,22 @@ def _rows(results: Standings) -> Iterator[list[Any]]:
         no_result = {"repeats": 0, "bound_broken": 0, "signed": False}
         no_result |= dict.fromkeys(_FLAGS, False)
         rows[it.learner, it.adversary, it.experts, it.rounds] = vars(it) | no_result
+    columns = _columns(results)
     for pairing in results.study.pairings():
-        yield [rows[pairing].get(column) for column in (*_COLUMNS, *_measured(results))]
+        row = rows[pairing] | {"version": __version__}
+        yield [row.get(column) for column in columns]
 
 
 def _frame(rows: list[list[Any]], columns: Sequence[str], floats: Sequence[str]) -> "DataFrame":
     from pandas import DataFrame
 
-    return DataFrame(rows, columns=list(columns)).astype(dict.fromkeys(floats, float))
+    made = DataFrame(rows, columns=list(columns)).astype(dict.fromkeys(floats, float))
+    made.attrs["version"] = __version__
+    return made
 
 
 def frame(results: Standings) -> "DataFrame":
-    measured = _measured(results)
-    return _frame(list(_rows(results)), (*_COLUMNS, *measured), (*_FLOATS, *measured))
+    return _frame(list(_rows(results)), _columns(results), (*_FLOATS, *_measured(results)))
 
 
 def curves(results: Standings) -> "DataFrame":
@@ -110,7 +117,7 @@ def _spreadsheet_cell(value: Any) -> Any:
 def as_csv(results: Standings) -> str:
     stream = io.StringIO()
     writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    writer.writerow([*_COLUMNS, *_measured(results)])
+    writer.writerow(_columns(results))
     writer.writerows(map(_spreadsheet_cell, row) for row in _rows(results))
     return stream.getvalue()
 
@@ -125,7 +132,8 @@ def _latex(text: str) -> str:
 
 
 def as_latex(results: Standings) -> str:
-    lines, feedback = [r"% Needs \usepackage{booktabs}."], wording.feedback(results.study)
+    lines = [r"% Needs \usepackage{booktabs}.", f"% Written by {CREATOR}."]
+    feedback = wording.feedback(results.study)
     for (n, rounds), verdicts in verdicts_by_size(results).items():
         header, rows = wording.verdict_table(verdicts)
         lines += [
@@ -167,20 +175,33 @@ def measures_html(results: Standings, size: Size) -> str:
     )
 
 
+def _small_print(notes: Iterable[str]) -> str:
+    return "".join(f"<p><small>{escape(note)}</small></p>" for note in notes)
+
+
 def verdicts_html(verdicts: Sequence[Verdict]) -> str:
     """The table of the verdicts at one size, and its notes."""
-    notes = (
-        f"<p><small>{escape(note)}</small></p>"
-        for note in [*_notes(verdicts), *wording.sequences(verdicts)]
-    )
-    return html_table(*wording.verdict_table(verdicts), left=4) + "".join(notes)
+    notes = _small_print([*_notes(verdicts), *wording.sequences(verdicts)])
+    return html_table(*wording.verdict_table(verdicts), left=4) + notes
+
+
+def scores_html(results: Standings) -> str:
+    """The table of learners by sizes, and its notes, if there are several sizes."""
+    if len(overview.sizes(results)) == 1:
+        return ""
+    notes = _small_print(overview.notes(results))
+    return html_table(*overview.score_table(results), left=1) + notes
 
 
 def as_html(results: Standings) -> str:
     """What a notebook shows. The classes keep MathJax from reading a label's $ as mathematics."""
     parts = [f"<p><strong>{escape(line)}</strong></p>" for line in wording.findings(results)]
+    sections = []
     for size, verdicts in verdicts_by_size(results).items():
         answer = escape(" ".join(wording.answer(verdicts, results.study.learners)))
-        parts += [f"<h4>{size_heading(results.study, size)}</h4><p>{answer}</p>"]
-        parts += [verdicts_html(verdicts), measures_html(results, size)]
-    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+        sections += [f"<h4>{size_heading(results.study, size)}</h4><p>{answer}</p>"]
+        sections += [verdicts_html(verdicts), measures_html(results, size)]
+    if scores := scores_html(results):
+        sections = [scores, "<details><summary>Details</summary>", *sections, "</details>"]
+    body = "".join([*parts, *sections, _small_print([CREATOR])])
+    return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ... import __version__
 from ...engine.match import Transcript, play
 from ...errors import InputError, names_typos, require_keywords, unknown
 from ...output import files
@@ -115,6 +116,7 @@ class Results(Standings):
             "adversary_ranking": self.adversary_ranking(),
             "growth": self.growth(),
             "calls": self.calls,
+            "version": __version__,
         }
 
     def frame(self) -> "DataFrame":
@@ -132,6 +134,10 @@ class Results(Standings):
     def to_latex(self) -> str:
         """The verdicts, as a booktabs table for each size."""
         return export.as_latex(self)
+
+    def details(self) -> str:
+        """What `--details` prints: with several sizes, the tables of each as well."""
+        return wording.as_text(self, self.others, details=True)
 
     def _repr_html_(self) -> str:
         return export.as_html(self)

@@ -9,7 +9,8 @@ from ...solver.solution import estimate, solve
 from ..study import Study
 from . import trends
 from .proofs import built_in_learner, limit
-from .summary import Absence, Match
+from .scores import Score, scores
+from .summary import Absence, Match, grouped
 from .verdicts import Verdict, judge
 
 _QUICK_SOLVE_SECONDS = 0.3  # nobody asked for the minimax value, so nobody should wait for it
@@ -30,7 +31,7 @@ class Standings:
     @cached_property
     def verdicts(self) -> list[Verdict]:
         """One for each learner and size. A learner whose matches were all skipped has none."""
-        played = trends.grouped(self.matches, lambda it: (it.experts, it.rounds, it.learner))
+        played = grouped(self.matches, lambda it: (it.experts, it.rounds, it.learner))
         lacking = {(it.experts, it.rounds, it.learner) for it in self.failures}
         verdicts = []
         for key in product(self.study.experts, self.study.rounds, self.study.learners):
@@ -41,6 +42,11 @@ class Standings:
             elif key in lacking:
                 verdicts.append(Verdict(key[2], key[0], key[1], "incomplete", None))
         return verdicts
+
+    @cached_property
+    def scores(self) -> list[Score]:
+        """One for each learner, from the best to the worst, and then those that have none."""
+        return scores(self.study, self.matches, self.verdicts)
 
     @property
     def skipped(self) -> list[Absence]:
@@ -82,8 +88,13 @@ class Standings:
         return 2 * value if value is not None and match.signed else value
 
     def learner_ranking(self) -> list[dict[str, Any]]:
-        """The learners by worst-case regret. One with a match missing is left out."""
-        return [it._asdict() for it in trends.rank_learners(self.matches, self.verdicts)]
+        """At each size, the learners by worst-case regret. One with a match missing is left out.
+
+        `score` is for the whole study, so a learner has the same one at every size.
+        """
+        values = {it.learner: it.value for it in self.scores}
+        ranks = trends.rank_learners(self.matches, self.verdicts)
+        return [it._asdict() | {"score": values[it.learner]} for it in ranks]
 
     def adversary_ranking(self) -> list[dict[str, Any]]:
         """The adversaries by the mean regret that they caused."""

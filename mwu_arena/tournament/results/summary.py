@@ -1,7 +1,9 @@
 """One match, summed up over its repeats."""
 
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from ...core.game import Game
 from ...core.ladder import from_signed, rung
@@ -11,6 +13,10 @@ from ..study import Pairing, Study
 from ..tally import Interval, Tally
 
 _FALSE_ALARMS = 1e-3  # about as rare as a mean that is four standard errors off
+
+Size = tuple[int, int]  # (experts, rounds)
+Item = TypeVar("Item")
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -93,6 +99,13 @@ class Match:
         curves = ("checkpoints", "curve", "band", "weights", "plan")
         derived = {"ratio": self.ratio, "words": self.plan and self.plan.words}
         return {k: v for k, v in vars(self).items() if k not in curves} | derived
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
 
 
 def summarise(pairing: Pairing, tally: Tally, study: Study, built_in: Learner | None) -> Match:

@@ -1,15 +1,12 @@
 """What matches show together: rankings, and how regret grows with the horizon."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from math import inf, log
-from statistics import fmean
-from typing import NamedTuple, TypeVar
+from statistics import fmean, linear_regression
+from typing import NamedTuple
 
-from .summary import Match
+from .summary import Match, grouped
 from .verdicts import Verdict
-
-Key = TypeVar("Key")
 
 
 class LearnerRank(NamedTuple):
@@ -35,14 +32,7 @@ class Growth(NamedTuple):
     adversary: str
     experts: int
     exponent: float | None
-    interval: tuple[float, float] | None
-
-
-def grouped(matches: Iterable[Match], key: Callable[[Match], Key]) -> dict[Key, list[Match]]:
-    groups = defaultdict(list)
-    for match in matches:
-        groups[key(match)].append(match)
-    return dict(groups)
+    interval: None = None  # a fit to lower bounds has none
 
 
 def rank_learners(matches: Iterable[Match], verdicts: Iterable[Verdict]) -> list[LearnerRank]:
@@ -75,28 +65,15 @@ def rank_adversaries(matches: Iterable[Match]) -> list[AdversaryRank]:
 def growth(matches: Iterable[Match]) -> list[Growth]:
     """For each pair and n in a sweep of T, the least-squares slope of log regret on log T.
 
-    Its interval spans the slopes that the regrets' own intervals allow. A regret that is not
-    positive has no logarithm, and gives None.
+    A regret that is not positive has no logarithm, and gives None.
     """
     groups = grouped(matches, lambda it: (it.learner, it.adversary, it.experts))
     return [_fitted(sweep) for sweep in groups.values() if len(sweep) > 1]
 
 
 def _fitted(sweep: list[Match]) -> Growth:
-    centre = fmean(log(match.rounds) for match in sweep)
-    offsets = [log(match.rounds) - centre for match in sweep]
-
-    def slope(regrets: list[float]) -> float | None:
-        if min(regrets) <= 0:
-            return None
-        rise = sum(x * log(regret) for x, regret in zip(offsets, regrets, strict=True))
-        return rise / sum(x * x for x in offsets)
-
-    bands = [match.intervals.get("regret") or (0.0, 0.0) for match in sweep]
-    low, high = (
-        slope([band[(x > 0) == steep] for x, band in zip(offsets, bands, strict=True)])
-        for steep in (False, True)
-    )
-    interval = None if low is None or high is None else (low, high)
-    first, exponent = sweep[0], slope([match.regret for match in sweep])
-    return Growth(first.learner, first.adversary, first.experts, exponent, interval)
+    exponent = None
+    if all(match.regret > 0 for match in sweep):
+        rounds, regrets = [log(it.rounds) for it in sweep], [log(it.unit_regret) for it in sweep]
+        exponent = linear_regression(rounds, regrets).slope
+    return Growth(sweep[0].learner, sweep[0].adversary, sweep[0].experts, exponent)

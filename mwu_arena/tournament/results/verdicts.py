@@ -44,6 +44,14 @@ class Verdict:
     def witness(self) -> str | None:
         return self.match.adversary if self.match else None
 
+    @property
+    def proviso(self) -> str:
+        """What to tell a reader, if there are `declared_traits`."""
+        return (
+            f"What is proved of {self.learner} holds given that it is "
+            f"{' and '.join(self.declared_traits)} as declared, which tests did not refute."
+        )
+
     def as_dict(self) -> dict[str, Any]:
         plain = {name: value for name, value in vars(self).items() if name != "match"}
         return plain | {"witness": self.witness, "borderline": bool(self.could_be)}

@@ -2,14 +2,14 @@
 
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
 
 from ...core.ladder import LADDER, allowance
-from ...output.text import PAGE_WIDTH, bound_cell, number, table, visible
+from ...output.text import PAGE_WIDTH, bound_cell, listing, number, table, visible
 from ..study import Study
+from . import overview
 from .standings import Standings
-from .summary import Absence, Match
-from .trends import grouped, growth, rank_learners
+from .summary import Absence, Match, grouped
+from .trends import growth, rank_learners
 from .verdicts import Verdict
 
 _FORCED = LADDER[2:]
@@ -23,7 +23,7 @@ _EVIDENCE = {
 def _names(verdicts: Sequence[Verdict], *kinds: str) -> tuple[str, bool]:
     """The learners with these verdicts as a phrase, and whether there are several."""
     names = [verdict.learner for verdict in verdicts if verdict.verdict in kinds]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]])), len(names) > 1
+    return listing(names), len(names) > 1
 
 
 def answer(verdicts: Sequence[Verdict], learners: Sequence[str] = ()) -> list[str]:
@@ -105,10 +105,7 @@ def caveats(verdicts: Sequence[Verdict]) -> Iterator[str]:
                 f"{' or '.join(verdict.could_be)}; more repeats narrow it."
             )
         if verdict.declared_traits:
-            yield (
-                f"What is proved of {verdict.learner} holds given that it is "
-                f"{' and '.join(verdict.declared_traits)} as declared, which tests did not refute."
-            )
+            yield verdict.proviso
     if any(verdict.match and verdict.match.signed for verdict in verdicts):
         yield "Signed losses are mapped to [0, 1] in this table."
 
@@ -167,17 +164,25 @@ def other_studies(others: Mapping[int, Standings]) -> Iterator[str]:
         )
 
 
+def _settings(study: Study) -> str:
+    symbols = "" if study.symbols == 2 else f"K={study.symbols}, "
+    repeats = f"repeats={study.repeats}, seed={study.seed}"
+    return f"{symbols}sight={study.sight}, {feedback(study)}{repeats}"
+
+
+def _overview(results: Standings) -> Iterator[str]:
+    yield _folded(f"{results.study.game} game, {_settings(results.study)}")
+    yield from overview.score_text(results)
+    yield _folded(*overview.notes(results))
+
+
 def _section(results: Standings, n: int, rounds: int) -> Iterator[str]:
     study = results.study
     verdicts = [it for it in results.verdicts if (it.experts, it.rounds) == (n, rounds)]
     if not verdicts:
         return
-    symbols = "" if study.symbols == 2 else f"K={study.symbols}, "
-    yield _folded(
-        f"{study.game} game, n={n}, T={rounds}, {symbols}sight={study.sight}, {feedback(study)}"
-        f"repeats={study.repeats}, seed={study.seed}; "
-        f"allowance B={number(allowance(study.game_of(n, rounds)))}"
-    )
+    slack = number(allowance(study.game_of(n, rounds)))
+    yield _folded(f"{study.game} game, n={n}, T={rounds}, {_settings(study)}; allowance B={slack}")
     # The page is too narrow for one table, so the bounds get their own.
     header, rows = verdict_table(verdicts)
     yield table(header[:7], [row[:7] for row in rows], left=4)
@@ -255,9 +260,8 @@ def growth_table(results: Standings) -> tuple[list[str], list[list[str]]]:
         pair = rank.learner, rank.adversary, rank.experts
         if rank.rounds == longest and (fit := fits.get(pair)):
             exponent = "-" if fit.exponent is None else f"{fit.exponent:.3f}"
-            interval = "{:.3f} to {:.3f}".format(*fit.interval) if fit.interval else "-"
-            rows.append([*map(str, pair), exponent, interval])
-    return ["learner", "worst adversary", "n", "a in regret ~ T^a", "interval"], rows
+            rows.append([*map(str, pair), exponent])
+    return ["learner", "worst adversary", "n", "a in regret ~ T^a"], rows
 
 
 def _folded(*paragraphs: str) -> str:
@@ -265,9 +269,23 @@ def _folded(*paragraphs: str) -> str:
     return "\n".join(textwrap.fill(it, PAGE_WIDTH, break_on_hyphens=False) for it in safe)
 
 
-def as_text(results: Standings, others: Mapping[int, Standings]) -> str:
-    sizes = product(results.study.experts, results.study.rounds)
-    parts = [part for n, rounds in sizes for part in _section(results, n, rounds)]
+def _details(results: Standings) -> Iterator[str]:
+    for size in overview.sizes(results):
+        yield from _section(results, *size)
     header, fits = growth_table(results)
-    parts += [table(header, fits, left=2) if fits else "", _folded(*findings(results))]
-    return "\n\n".join(filter(None, [*parts, _folded(*other_studies(others))]))
+    if fits:
+        yield table(header, fits, left=2)
+        yield "Each exponent is a fit to the regrets found, and bounds nothing."
+
+
+def as_text(results: Standings, others: Mapping[int, Standings], details: bool = False) -> str:
+    """One size in full. Several are one table, followed by each in full if `details` are wanted."""
+    is_sweep = len(overview.sizes(results)) > 1
+    parts = list(_overview(results)) if is_sweep else []
+    if details or not is_sweep:
+        parts += _details(results)
+    else:
+        more = "bounds, measures and growth" if results.study.measures else "bounds and growth"
+        parts.append(f"--details, or print(results.details()), adds witnesses, {more}.")
+    parts += [_folded(*findings(results)), _folded(*other_studies(others))]
+    return "\n\n".join(filter(None, parts))

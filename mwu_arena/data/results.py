@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import __version__
 from ..errors import InputError
 from ..output.files import ROUNDS
 from ..output.replay import Baselines, Summary, Totals, replay_text
@@ -62,6 +63,7 @@ class Replay:
             "experts": self.experts,
             "baselines": self.baselines and asdict(self.baselines),
             "gradient": self.gradient,
+            "version": __version__,
         }
 
     def __repr__(self) -> str:
@@ -95,11 +97,13 @@ class Replay:
             columns["loss"] = np.r_[score.paid, blank]
             columns |= {f"weight_{k}": it for k, it in zip(data.experts, weights.T, strict=True)}
             frames.append(pd.DataFrame({"learner": score.learner} | columns).take(order))
-        return pd.concat(frames, ignore_index=True)
+        rounds = pd.concat(frames, ignore_index=True)
+        rounds.attrs["version"] = __version__
+        return rounds
 
     def write(self, path: str | Path) -> None:
-        """Write `frame()` as CSV, with text that a spreadsheet would run made inert."""
-        rounds = self.frame()
+        """Write `frame()` and the version as CSV. Text that a spreadsheet would run is inert."""
+        rounds = self.frame().assign(version=__version__)
         for name in rounds.select_dtypes(exclude="number"):
             rounds[name] = rounds[name].map({it: _inert(it) for it in rounds[name].unique()})
         with ROUNDS.draft(path) as draft:

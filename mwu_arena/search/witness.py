@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import __version__
 from ..core.evidence import Doubt, Evidence
 from ..core.game import Game
 from ..core.players import Adversary, Floats, Learner
@@ -242,6 +243,7 @@ class Witness:
             "words": words,
             "loss_range": self.loss_range,
             "value": self.value if self.value < math.inf else None,
+            "version": __version__,
         }
 
     def sequence(self) -> list[str]:
@@ -255,8 +257,8 @@ class Witness:
         ]
 
     def save(self, path: FilePath) -> None:
-        """Write the sequence as a CSV table that `replay` reads."""
-        self.script.save(path)
+        """Write the sequence as a CSV table that `replay` reads, and `as_dict()` beside it."""
+        self.script.save(path, self.as_dict())
 
 
 def worse_of(searched: Witness | None, other: Witness) -> Witness:

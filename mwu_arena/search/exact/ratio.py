@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields
 from fractions import Fraction
 from typing import Any
 
+from ... import __version__
 from ...output.files import FilePath
 from ...output.text import PAGE_WIDTH
 from ..script import Script
@@ -46,7 +47,7 @@ class Ratio:
 
     def save(self, path: FilePath) -> None:
         """Write the certificate, which the adversary `witness:path=FILE` plays."""
-        self.adversary.save(path)
+        self.adversary.save(path, self.as_dict())
 
     def as_dict(self) -> dict[str, Any]:
         """In `advice`, `outcomes` has the true symbol of each round of `prefix` and `cycle`."""
@@ -59,6 +60,7 @@ class Ratio:
             "prefix": self.prefix,
             "cycle": self.cycle,
             "outcomes": None if outcomes is None else outcomes.astype(int).tolist(),
+            "version": __version__,
         }
 
     def __str__(self) -> str:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import __version__
 from ..compiled.jit import compiled
 from ..core.game import whole_number
 from ..core.players import Floats
@@ -121,7 +120,6 @@ class Solution:
         plan = self._plan
         return {
             "value": self.value,
-            "version": __version__,
             "exact": self.exact,
             "error": self.error,
             "fraction": None if self.fraction is None else str(self.fraction),

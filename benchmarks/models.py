@@ -1,4 +1,4 @@
-"""A Stable-Baselines3 model in batches, beside one `predict` for each round or state."""
+"""Trained models in batches, beside one call for each round or state."""
 
 from collections.abc import Iterator
 
@@ -28,6 +28,13 @@ def one_predict(model: PPO) -> float:
 
 def measure() -> Iterator[Row]:
     torch.set_num_threads(1)
+    layers = torch.nn.Linear(17, 64), torch.nn.Tanh(), torch.nn.Linear(64, 2)
+    network = torch.nn.Sequential(*layers).requires_grad_(False)
+    one_by_one = PolicyLearner(lambda seen: network(torch.from_numpy(seen)))
+    ours = best_time(lambda: mwu_arena.run(PolicyLearner(network)), 2)
+    peer = best_time(lambda: mwu_arena.run(one_by_one), 1)
+    yield Row("a torch module in a default tournament", ours, "one call a round", peer, 15)
+
     model = model_for("Advice")
     learner, done = PolicyLearner(model), []
     ours = best_time(lambda: done.append(mwu_arena.run(learner)), 2)

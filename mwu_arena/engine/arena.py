@@ -83,7 +83,7 @@ class Arena:
             seat.reset(stream_keys(seat.stream, seeds, numbers), chosen)
 
     @contextmanager
-    def match(self, seed: int, repeats: range) -> Iterator[None]:
+    def match(self, seed: int, repeats: Sequence[int]) -> Iterator[None]:
         """Start these repeats for a block that plays them, and then check their totals."""
         with self.seeded(seed, repeats[0]):
             self.reset([seed], repeats)

@@ -173,14 +173,16 @@ def _value_of(name: str, player: Learner, view: View) -> bytes:
 
 def _place_of(generator: Any) -> Any:
     if isinstance(generator, np.random.Generator):  # the next match has an object of its own
-        return generator.bit_generator.state, generator.bit_generator.seed_seq.n_children_spawned
+        bits: Any = generator.bit_generator
+        return bits.state, bits.seed_seq.n_children_spawned
     return state_of(generator)
 
 
 def _move_to(generator: Any, place: Any) -> None:
     if isinstance(generator, np.random.Generator):
-        generator.bit_generator.state, seeds = place[0], generator.bit_generator.seed_seq
-        seeds.spawn(place[1] - seeds.n_children_spawned)
+        bits: Any = generator.bit_generator
+        bits.state, spawned = place
+        bits.seed_seq.spawn(spawned - bits.seed_seq.n_children_spawned)
     else:
         restore(generator, place)
 

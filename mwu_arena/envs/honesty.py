@@ -61,7 +61,9 @@ class Honesty:
             losses = np.zeros_like(losses)
         rounds = truth["round"].values
         _bet(
-            *(np.ascontiguousarray(it.T) for it in (chances, backing, losses)),
+            chances.T.copy(),
+            backing.T.copy(),
+            losses.T.copy(),
             np.where(rounds < game.horizon, actions, -1).astype(np.int64),
             rounds == self._rounds + 1,
             self._is_pooled,

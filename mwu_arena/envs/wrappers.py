@@ -23,6 +23,7 @@ def is_env(value: Any) -> bool:
 def layers(env: Any) -> list[Any]:
     """From the outermost wrapper to the environment itself, through the first of its copies."""
     held = getattr(env, "__dict__", {})
+    held = held | held.get("_modules", {})  # TorchRL's environments are torch modules
     inner = (*map(held.get, _INNER), *held.get("envs", ())[:1])
     return [env, *next((layers(it) for it in inner if is_env(it)), [])]
 

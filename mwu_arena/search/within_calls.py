@@ -54,8 +54,8 @@ def worst_within_calls(
             f"{label} draws coins, so a match and its double take up to "
             f"{meter.match_calls(player, game)} calls; raise max_calls, or lower rounds"
         ) from None
-    figures = (float(it[0]) for it in (match.regret, match.loss, match.best_expert_loss))
-    played = Replay(*figures, sampled=match.sampled)  # type: ignore[arg-type]
+    regret, loss, best = (it.item() for it in (match.regret, match.loss, match.best_expert_loss))
+    played = Replay(regret, loss, best, sampled=match.sampled)
     origin = Origin("those of attack", "the adversary attack")
     worst = worse_of(exhausted, Witness.build(game, label, player, adversary, played, origin))
     meter.lift()

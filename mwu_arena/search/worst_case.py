@@ -180,7 +180,7 @@ def exploit(
 
 
 def _warn_if_long(learner: Learner, label: str, game: Game, seconds: float, a_round: float) -> None:
-    """The searches plan for a quick learner. A tiny game has fewer sequences than they would try."""
+    """The searches plan for a quick learner. A tiny game has fewer sequences to try."""
     calls = seconds / cost_of(learner).lane_seconds
     if game.rounds:
         calls += usual_rounds(learner, game, 1.0)

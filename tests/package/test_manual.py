@@ -11,7 +11,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SLOW = ("ratio_figure.py", "study_report.py", "reports.md")  # a minute each
+SLOW = ("ratio_figure.py", "study_report.py", "train_bandit.py", "reports.md")  # a minute each
 
 
 def by_speed(paths):

@@ -29,7 +29,7 @@ class MeteredSeat(PlainSeat):
         vars(self.original)["_meter"].states.share_models(player)
         return player
 
-    def bound_move(self, player: Any, method: str) -> Callable[[View], Any]:  # type: ignore[override]
+    def bound_move(self, player: Any, method: str) -> Callable[[View], Any]:
         move = next(move for move, name in self.moves.items() if name == method)
         ask = getattr(player, method)
         if player.batched is True:

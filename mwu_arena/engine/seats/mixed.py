@@ -57,9 +57,13 @@ class MixedSeat(Seat):
     def outside_generators(self) -> list[Any]:
         return [it for member in self.members for it in member.outside_generators]
 
-    def reset(self, keys: Floats, lanes: NDArray[np.int64]) -> None:
+    def drawn(self, keys: Floats, lanes: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The index of each lane's member."""
         coins = scramble(keys.astype(np.uint64)) / 2.0**64
-        drawn = np.searchsorted(np.cumsum(self.original.shares)[:-1], coins, side="right")
+        return np.searchsorted(np.cumsum(self.original.shares)[:-1], coins, side="right")
+
+    def reset(self, keys: Floats, lanes: NDArray[np.int64]) -> None:
+        drawn = self.drawn(keys, lanes)
         for index, (member, clock) in enumerate(zip(self.members, self._clocks, strict=True)):
             own = drawn == index
             clock["plays"].values[lanes] = own

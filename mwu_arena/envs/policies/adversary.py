@@ -58,8 +58,8 @@ class PolicyAdversary(PolicyPlayer, Adversary):
         if game.name == "losses":
             self._sit(game, ["weights", "announcement"], game.experts)
         elif self._takes_two_turns(game):
-            self._sit(game, _IN_TWO_TURNS, game.experts + 1)
             self._reading = self._reading | {"plans": False}
+            self._sit(game, _IN_TWO_TURNS, game.experts + 1)
         else:
             self._sit(game, ["weights"], game.experts + game.symbols)
 

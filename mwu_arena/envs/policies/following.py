@@ -160,7 +160,7 @@ def _episode(env: Any, tap: _Tap, made_up: bool) -> list[_Round]:
         if not isinstance(seen, np.ndarray | np.generic):
             raise _Differs(f"gives a {type(seen).__name__}, and not an array, as an observation")
         raw, action = tap.observations[-1], _sample(space, tap.coins)
-        shown = np.array(seen[0] if copies else seen)
+        shown = np.array(seen)[0 if copies else ...]
         seen, has_ended = step(np.array([action] * copies) if copies else action.copy())
         if len(tap.actions) != played + 1:
             raise _Differs(f"played {len(tap.actions) - played} rounds on action {played + 1}")
@@ -210,7 +210,7 @@ def _torchrl_driver(env: Any) -> Driver:
     for it in _each(env.transform) if hasattr(type(env), "transform") else ():
         if "observation" in (it.in_keys or ()) and it.out_keys != it.in_keys:
             raise _Differs(f"gives the policy {it.out_keys} to see")
-    latest = []
+    latest: list[Any] = []
 
     def seen(data: Any) -> Any:
         latest[:] = [data]
@@ -227,7 +227,8 @@ def _torchrl_driver(env: Any) -> Driver:
 def _compare(pipeline: Pipeline, episodes: list[list[_Round]]) -> None:
     """The episodes go through our version side by side, as matches do."""
     pipeline.give_as(episodes[0][0].seen)
-    past, before = None, []
+    past = None
+    before: list[bytes] = []
     for index, rounds in enumerate(zip(*episodes, strict=False)):
         raw, fresh = np.array([it.raw for it in rounds]), np.full(len(rounds), index == 0)
         if raw.size != np.size([it.seen for it in rounds]) and not pipeline.stages:

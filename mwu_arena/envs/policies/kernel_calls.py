@@ -1,41 +1,51 @@
 """Runs an environment's own kernels on arrays, for a policy that plays many matches at once."""
 
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Mapping
+from threading import local
 from typing import Any
 
 import numpy as np
 
+from ...compiled.bytecode import names_reached
 from ...compiled.memory import Memory
 from ...compiled.program import Program, Step
 from ...core.players import Floats
 
-Arguments = tuple[dict[str, Any] | Floats, ...]  # fields by name, or one array
+Argument = Mapping[str, Any] | Floats  # fields by name, or one array
+_MOST_PROGRAMS = 256  # each size of game has some twenty
+_of_thread = local()
 
 
-@lru_cache(maxsize=256)
-def _program(kernel: Callable[..., Any], lanes: int, forms: tuple[Any, ...]) -> Any:
-    memory = Memory(lanes)
+class _Call:
+    """A kernel on slots of its own. It is made for one set of settings and shapes."""
 
-    def held(form: Any) -> Any:
-        return form if isinstance(form, int) else memory.slot(np.zeros(form))
+    def __init__(self, kernel: Callable[..., Any], arguments: tuple[Argument, ...], lanes: int):
+        memory, slots = Memory(lanes), []
+        self.inputs: list[tuple[int, str, Floats]] = []
+        for index, argument in enumerate(arguments):
+            fields = dict(argument) if isinstance(argument, Mapping) else {"": argument}
+            for name, values in fields.items():
+                if not isinstance(values, int):
+                    fields[name] = slot = memory.slot(np.zeros(values.shape[1:]))
+                    if not name or name in names_reached(kernel):
+                        self.inputs.append((index, name, slot.values.T))
+            slots.append(fields.get("", fields))
+        self.output = self.inputs[-1][2]
+        self.program = Program([Step(kernel, slots)], memory.slot(), 1)
 
-    slots = [{name: held(form) for name, form in fields} for fields in forms]
-    return Program([Step(kernel, [it.get("", it) for it in slots])], memory.slot(), 1), slots
 
+def on_batch(kernel: Callable[..., Any], arguments: tuple[Any, ...], kind: object) -> Floats:
+    """Run a kernel on arrays whose first axis is the matches, and give its last argument.
 
-def on_batch(kernel: Callable[..., Any], arguments: Arguments) -> Floats:
-    """Run a kernel on arrays whose first axis is the matches, and give its last argument."""
-    named = [it if isinstance(it, dict) else {"": it} for it in arguments]
-    forms = tuple(
-        tuple((name, it if isinstance(it, int) else it.shape[1:]) for name, it in fields.items())
-        for fields in named
-    )
-    matches = len(named[-1][""])
-    program, slots = _program(kernel, 1 << (matches - 1).bit_length(), forms)
-    for fields, held in zip(named, slots, strict=True):
-        for name, values in fields.items():
-            if not isinstance(values, int):
-                held[name].values[..., :matches] = values.T
-    program.run()
-    return np.array(slots[-1][""].values[:, :matches].T, order="C")
+    Calls of one `kind` must have the same whole numbers among their fields, and the same shapes.
+    """
+    matches, options = arguments[-1].shape
+    lanes, calls = 1 << (matches - 1).bit_length(), vars(_of_thread)
+    if (call := calls.get(key := (kernel, kind, lanes, options))) is None:
+        if len(calls) > _MOST_PROGRAMS:
+            calls.clear()
+        call = calls[key] = _Call(kernel, arguments, lanes)
+    for index, name, rows in call.inputs:
+        rows[:matches] = arguments[index][name] if name else arguments[index]
+    call.program.run()
+    return np.array(call.output[:matches], order="C")

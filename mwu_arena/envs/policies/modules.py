@@ -28,12 +28,13 @@ def as_numbers(answer: Any, likeliest: bool = False) -> Any:
     """A categorical distribution stands for its probabilities, and any other for its mean."""
     if type(answer) is np.ndarray:
         return answer
-    if not is_torch(answer, "Tensor") and is_torch(answer, "distributions.Distribution"):
-        if hasattr(type(answer), "logits"):
-            answer = answer.mode if likeliest else answer.probs
-        else:
-            answer = answer.mean
-    return answer.numpy(force=True) if is_torch(answer, "Tensor") else answer
+    if is_torch(answer, "Tensor"):
+        return answer.numpy(force=True)
+    if not is_torch(answer, "distributions.Distribution"):
+        return answer
+    if hasattr(type(answer), "logits"):
+        return as_numbers(answer.mode if likeliest else answer.probs)
+    return as_numbers(answer.mean)
 
 
 class Module:
@@ -63,8 +64,10 @@ class Module:
         return tensor.to(self._dtype) if tensor.is_floating_point() else tensor
 
     def __call__(self, seen: Array, *state: Any) -> Any:
-        with sys.modules["torch"].no_grad():
-            return self.module(self._tensor(seen), *(mapped(self._tensor, it) for it in state))
+        torch = sys.modules["torch"]
+        given = torch.from_numpy(seen).to(self._dtype), *(mapped(self._tensor, it) for it in state)
+        with torch.no_grad():
+            return self.module(*given)
 
     def row_by_row(self, seeds: Iterable[int], seen: Array, *state: Any) -> Any:
         """With a seed for each match, so that what it samples does not depend on the batch."""

@@ -113,6 +113,8 @@ class PolicyPlayer(Player):
     def _look_at(self, layout: Layout) -> None:
         self._size, self._starts, self._observe = layout.size, layout.starts, layout.kernel
         past = ["totals", "best"] if "gaps" in layout.slices else ["draw", "suffered"]
+        self._settings = {name: getattr(layout.game, name) for name in SETTINGS}
+        self._kind = repr([layout.game, layout.starts, vars(self).get("_reading")])
         self._fields = ["round", *past, *(it for it in layout.slices if it in _SHOWN)]
 
     def _prepare(self, layout: Layout, outputs: int) -> None:
@@ -153,16 +155,15 @@ class PolicyPlayer(Player):
     def _apply(self, kernel: Callable[..., Any], *arguments: Any) -> Floats:
         """A kernel's last argument once it has run. For one match, it runs as plain Python."""
         if self.batched:
-            return on_batch(kernel, arguments)
+            return on_batch(kernel, arguments, self._kind)
         kernel(*(SimpleNamespace(**it) if isinstance(it, dict) else it for it in arguments))
         return np.asarray(arguments[-1])
 
     def _zeros(self, game: Any, size: int) -> Floats:
         return np.zeros((game.matches, size) if self.batched else size)
 
-    @staticmethod
-    def _state(game: Any, *names: str) -> dict[str, Any]:
-        return {name: getattr(game, name) for name in (*SETTINGS, *names)}
+    def _state(self, game: Any, *names: str) -> dict[str, Any]:
+        return self._settings | {name: getattr(game, name) for name in names}
 
     def _observation(self, game: Any) -> Array:
         """What the environment would show, under all its wrappers."""

@@ -4,16 +4,23 @@ A search on coins finds some luck, so plans are judged on coins that no search h
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...core.ladder import LADDER, allowance, from_signed, rung
 from ...core.plan import Plan
-from ...engine.batch import play_repeats
+from ...core.players import Floats
+from ...engine.arena import Arena
+from ...engine.batch import Pace, play_repeats
+from ...engine.seats import cost_of, seat_for
+from ...engine.seats.mixed import MixedSeat
 from ...errors import CannotPlay
+from ...inspection.profile import CoinsSeen
+from ...roster.mixture import Mixed
 from .evaluator import SEED
 from .schedules import Schedule, TeamMove
 from .target import Target
@@ -23,6 +30,7 @@ _FEWEST_REPEATS, _MOST_REPEATS = 4, 512  # the last leaves 4% of one match's spr
 _SHARE = 0.1  # of a method's default work, for each of the last plans
 _CHEAP_LANES = 8  # times as many repeats, where they are played side by side
 _LAST_PLANS = 3  # the others are dropped after a quarter of the repeats
+_MOST_CELLS = 2**18  # experts x lanes, for plans that are played side by side
 _ALIKE = 0.01  # a last bit may break a tie otherwise, which moves a regret less than this share
 
 
@@ -63,18 +71,50 @@ def _played(
     plans: Iterable[Plan], target: Target, count: int, first: int = _FIRST_REPEAT
 ) -> list[Judged]:
     game, repeats, found = target.game, range(first, first + count), []
+    for plan, (bests, regrets) in _figures(list(plans), target, repeats):
+        best, regret = float(bests.mean()), float(regrets.mean())
+        excess = regret - best
+        if target.signed:
+            best, regret, excess = from_signed(best, regret, excess, game.horizon)
+        standing = rung(best, regret, excess, allowance(game))
+        found.append(Judged(plan, *standing, regret, best, target.is_noisy))
+    return found
+
+
+def _figures(plans: list[Plan], target: Target, repeats: range) -> Iterator[tuple[Plan, Floats]]:
+    """For each plan that can be played, a row of its repeats' m*, and one of their regrets."""
+    cells = len(plans) * len(repeats) * target.game.experts
+    if cost_of(target.learner).shares_calls and len(plans) > 1 and cells <= _MOST_CELLS:
+        with suppress(CannotPlay, CoinsSeen):
+            yield from zip(plans, _side_by_side(plans, target, repeats), strict=True)
+            return
     for plan in plans:
         with suppress(CannotPlay):
             players = target.learner, plan.strategy.adversary()
-            blocks = list(play_repeats(game, *players, SEED, repeats, (), target.count))
-            best = float(np.concatenate([it.best_expert_loss for it in blocks]).mean())
-            regret = float(np.concatenate([it.regret for it in blocks]).mean())
-            excess = regret - best
-            if target.signed:
-                best, regret, excess = from_signed(best, regret, excess, game.horizon)
-            standing = rung(best, regret, excess, allowance(game))
-            found.append(Judged(plan, *standing, regret, best, target.is_noisy))
-    return found
+            blocks = play_repeats(target.game, *players, SEED, repeats, (), target.count)
+            yield plan, np.hstack([[it.best_expert_loss, it.regret] for it in blocks])
+
+
+class _InTurn(MixedSeat):
+    """Each member has an equal run of the lanes."""
+
+    def drawn(self, keys: Floats, lanes: NDArray[np.int64]) -> NDArray[np.int64]:
+        return lanes * len(self.members) // self.memory.lanes
+
+
+def _side_by_side(plans: list[Plan], target: Target, repeats: range) -> list[Floats]:
+    """A batched learner is then called once a round for all the plans."""
+    mixture = Mixed(adversaries=[it.strategy.adversary() for it in plans])
+    seat = _InTurn(mixture, [seat_for("adversary", it) for it in mixture.members])
+    lanes = [*repeats] * len(plans)
+    arena = Arena(
+        target.game, target.learner, seat, len(lanes), can_start_again=not target.is_noisy
+    )
+    with arena.match(SEED, lanes):
+        for rounds in Pace().run(arena.program(), target.game.horizon):
+            arena.review()
+            target.count(rounds * len(lanes))
+    return list(np.hsplit(np.array([arena["best"], arena["regret"]]), len(plans)))
 
 
 def padded(found: list[Judged], target: Target) -> list[Plan]:

@@ -102,8 +102,10 @@ def _by_every_method(target: Target, stops_when_settled: bool) -> list[Judged]:
         target.grid = 1  # the learner takes no fractions
         return _by_every_method(target, stops_when_settled)
     if not _leaves_nothing_to_find(found, target, stops_when_settled):
-        for method in METHODS_FOR_FLAWS:
-            more = judged(method(target), target)
+        # For a batched learner, judging many plans costs as much as judging one.
+        at_once = cost_of(target.learner).shares_calls
+        for methods in [METHODS_FOR_FLAWS] if at_once else [[it] for it in METHODS_FOR_FLAWS]:
+            more = judged([plan for method in methods for plan in method(target)], target)
             found += more + judged(padded(more, target), target)
             if not target.has_cheap_lanes and target.budget <= 1 and _is_at_the_top(found):
                 break
@@ -118,6 +120,8 @@ def _leaves_nothing_to_find(found: list[Judged], target: Target, when_settled: b
     worst, game = worst_verdict(found), target.game
     if worst.regret >= game.horizon - 1:
         return True
+    if when_settled and cost_of(target.learner).shares_calls and _is_at_the_top(found):
+        return True  # the other methods would double the calls of a network
     if not when_settled or is_plug_in(target.learner):
         return False
     if _is_at_the_top(found):

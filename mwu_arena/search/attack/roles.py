@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from ...core.plan import Plan
+from ...engine.seats import cost_of
 from .patterns import PatternSearch, searched
 from .schedules import Schedule, TeamMove, Teams
 from .segments import EXPERT, NOBODY_LOSES, PAIR, LossPattern, Segment, Segments
@@ -41,6 +42,15 @@ class RoleSearch(PatternSearch):
         both, push = LossPattern(PAIR, 0, 1), gift._replace(inverted=True)
         self.patterns += [Segment(0, it) for it in (decoy, both, push)]
         yield [(Segment(0, gift),), (Segment(0, decoy), Segment(self.root, gift))]
+        loops = self._loops(gift, both, push)
+        if cost_of(self.evaluator.arena.learner.original).shares_calls:  # so all play at once
+            yield [strategy for generation in loops for strategy in generation]
+        else:
+            yield from loops
+
+    def _loops(
+        self, gift: LossPattern, both: LossPattern, push: LossPattern
+    ) -> Iterator[list[Segments]]:
         game = self.evaluator.arena.game
         symbols = sorted({0, 1, game.symbols - 1}) if game.name == "advice" else []
         outcomes = product(symbols, repeat=2)

@@ -60,7 +60,8 @@ class MixedSeat(Seat):
     def drawn(self, keys: Floats, lanes: NDArray[np.int64]) -> NDArray[np.int64]:
         """The index of each lane's member."""
         coins = scramble(keys.astype(np.uint64)) / 2.0**64
-        return np.searchsorted(np.cumsum(self.original.shares)[:-1], coins, side="right")
+        ends = np.cumsum(self.original.shares)[:-1]
+        return np.asarray(np.searchsorted(ends, coins, side="right"))
 
     def reset(self, keys: Floats, lanes: NDArray[np.int64]) -> None:
         drawn = self.drawn(keys, lanes)

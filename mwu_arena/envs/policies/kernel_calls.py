@@ -23,7 +23,7 @@ class _Call:
         memory, slots = Memory(lanes), []
         self.inputs: list[tuple[int, str, Floats]] = []
         for index, argument in enumerate(arguments):
-            fields = dict(argument) if isinstance(argument, Mapping) else {"": argument}
+            fields: Any = dict(argument) if isinstance(argument, Mapping) else {"": argument}
             for name, values in fields.items():
                 if not isinstance(values, int):
                     fields[name] = slot = memory.slot(np.zeros(values.shape[1:]))
@@ -40,7 +40,7 @@ def on_batch(kernel: Callable[..., Any], arguments: tuple[Any, ...], kind: objec
     Calls of one `kind` must have the same whole numbers among their fields, and the same shapes.
     """
     matches, options = arguments[-1].shape
-    lanes, calls = 1 << (matches - 1).bit_length(), vars(_of_thread)
+    lanes, calls = 1 << (matches - 1).bit_length(), vars(_of_thread).setdefault("calls", {})
     if (call := calls.get(key := (kernel, kind, lanes, options))) is None:
         if len(calls) > _MOST_PROGRAMS:
             calls.clear()

@@ -13,7 +13,7 @@ _PLAIN_ROUNDS, _COMPILED_LOSSES = 2e5, 2e7
 # but no less than the patterns and some pairs take, and no more than still finds anything.
 _FEWEST_MATCHES, _MOST_MATCHES = 120, 1500
 _WIDEST = 10**4  # with more experts a match is slow however short it is, so fewer are played
-_USUAL_METHODS = 3  # the work of a whole attack, in that of one method, for the progress report
+_USUAL_METHODS = 1.5  # the work of a whole attack, in that of one method
 
 
 @dataclass
@@ -52,7 +52,7 @@ class Target:
         """Note some rounds of play. The end is not known, so the share only nears 1."""
         self.played += rounds
         expected = usual_rounds(self.learner, self.game, self.budget)
-        self.on_progress(self.played / (self.played + expected / 2))
+        self.on_progress(self.played / (self.played + expected))
 
 
 def usual_rounds(learner: Learner, game: Game, budget: float) -> float:

@@ -23,4 +23,4 @@ def execute(args: argparse.Namespace) -> None:
             for entry in entries
         )
 
-    show(args, players, text)
+    show(args, players, text, is_result=False)  # programs loop over its keys

@@ -20,10 +20,13 @@ DETAILS_HELP = "with several sizes, print the tables of each as well"
 MAX_CALLS_HELP = "ask each plug-in learner for at most N moves, as for a language model"
 
 
-def show(args: argparse.Namespace, document: Any, text: Callable[[], str]) -> None:
-    """Print a result: strict JSON with `--json`, and otherwise text."""
+def show(
+    args: argparse.Namespace, document: Any, text: Callable[[], str], is_result: bool = True
+) -> None:
+    """Print strict JSON with `--json`, and otherwise text. A result's JSON names the version."""
     if args.json:
-        shown = json.dumps(document | {"version": __version__}, allow_nan=False)
+        version = {"version": __version__} if is_result else {}
+        shown = json.dumps(document | version, allow_nan=False)
     else:
         shown = visible(text())
     print(shown, file=args.stdout, flush=True)

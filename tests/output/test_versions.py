@@ -30,7 +30,6 @@ def folder(tmp_path, monkeypatch):
         "exploit hedge --experts 3 --rounds 2",
         "solve --experts 2 --rounds 3",
         "replay table.csv -l hedge",
-        "list hedge",
     ],
 )
 def test_json_has_the_version(line, capsys):

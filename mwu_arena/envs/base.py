@@ -98,7 +98,11 @@ class OnCore:
             raise InputError("only an agent in the learner's seat has anything to disclose")
         if self.core.broken:
             raise InputError("no episode is under way; call reset() before disclose()")
+        self.keep_in_order()
         self.core.disclosure.set(announcement, weights)
+
+    def keep_in_order(self) -> None:
+        """From now on, lane i of the core is copy i, for a caller that reads or writes the core."""
 
     def render(self) -> Any:
         return self._frame(0)

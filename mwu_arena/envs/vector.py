@@ -1,6 +1,7 @@
 """Gymnasium vector environments: each copy is one lane of the engine."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -13,7 +14,8 @@ from ..core.game import MAX_REPEATS, whole_number
 from ..core.players import Floats
 from ..errors import InputError, unknown
 from .base import METADATA, OnCore, checked_seed
-from .core import INFO
+from .core import INFO, BadAction
+from .grouping import Grouping
 from .observations import Layout
 from .single import AdversaryEnv, AdviceEnv, ArenaEnv, LossesEnv, Observation
 
@@ -26,6 +28,8 @@ class ArenaVectorEnv(OnCore, VectorEnv[Observation, Any, Any]):
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
     single: type[ArenaEnv]
+    _grouping: Grouping | None = None
+    _may_group = True
 
     def __init__(
         self,
@@ -68,6 +72,28 @@ class ArenaVectorEnv(OnCore, VectorEnv[Observation, Any, Any]):
         self._require_whole_episodes(whole_number("rounds", changes.get("rounds", 1), 1))
         super()._change(changes, now)
 
+    def _begin(
+        self,
+        seeds: Sequence[int | None] | None,
+        changes: Mapping[str, Any] | None = None,
+        lanes: Mask | None = None,
+    ) -> None:
+        is_whole = lanes is None or lanes.all()
+        if not is_whole:
+            self._ungroup()
+        super()._begin(seeds, changes, lanes)
+        is_grouped = is_whole and self._may_group and Grouping.pays(self.core)
+        self._grouping = Grouping(self.core) if is_grouped else None
+
+    def _ungroup(self) -> None:
+        if self._grouping:
+            self._grouping.undo()
+        self._grouping = None
+
+    def keep_in_order(self) -> None:
+        self._may_group = False
+        self._ungroup()
+
     def get_attr(self, name: str) -> tuple[Any, ...]:
         return (getattr(self, name),) * self.num_envs
 
@@ -99,7 +125,7 @@ class ArenaVectorEnv(OnCore, VectorEnv[Observation, Any, Any]):
             if mask.dtype != bool or mask.shape != (self.num_envs,):
                 raise InputError(f"reset_mask must be an array of {self.num_envs} booleans")
         self._begin(self._seeds(seed), changes, mask)
-        return self._observations(), self._info(self.core.accounts.copy(), mask)
+        return self._observations(), self._info(self._accounts(), mask)
 
     def _seeds(self, seed: Any) -> Sequence[int | None] | None:
         if seed is None:
@@ -115,13 +141,13 @@ class ArenaVectorEnv(OnCore, VectorEnv[Observation, Any, Any]):
     def step(self, actions: Any) -> tuple[Observation, Floats, Mask, Mask, dict[str, Any]]:
         core, mode = self.core, self.autoreset_mode
         if core.left or core.broken or mode is not AutoresetMode.NEXT_STEP:
-            core.step(actions)
+            self._play(actions)
         else:  # the copies that ended in the last step ignore their actions
             over = core.over
             core.step(actions, lanes=~over)
             self._begin(None, lanes=over)
             core = self.core
-        accounts = core.accounts.copy()
+        accounts = self._accounts()
         rewards = accounts[-1] if self.single.sign > 0 else -accounts[-1]
         ended = np.zeros(self.num_envs, bool) if core.left else core.over
         if core.left or mode is not AutoresetMode.SAME_STEP:
@@ -130,15 +156,34 @@ class ArenaVectorEnv(OnCore, VectorEnv[Observation, Any, Any]):
             info = self._restart(ended, accounts)
         return self._observations(), rewards, ended, np.zeros(self.num_envs, bool), info
 
+    def _play(self, actions: Any) -> None:
+        if (
+            self._grouping
+            and isinstance(actions, np.ndarray)
+            and actions.shape[:1] == (self.num_envs,)
+        ):
+            with suppress(BadAction):  # it is refused again below, with the number of its copy
+                self.core.step(self._grouping.by_lane(actions))
+                return
+        self._ungroup()
+        self.core.step(actions)
+
+    def _accounts(self) -> Floats:
+        if self._grouping:
+            return self._grouping.by_copy(self.core.ledger, float)
+        return self.core.accounts.copy()
+
     def _restart(self, ended: Mask, accounts: Floats) -> dict[str, Any]:
         last = np.fromiter(np.ascontiguousarray(self._observations()), object, self.num_envs)
         last[~ended] = None
         final = {"final_obs": last, "final_info": self._info(accounts, ended)}
         masks = {f"_{key}": ended.copy() for key in final}
         self._begin(None, lanes=ended)
-        return final | masks | self._info(self.core.accounts.copy())
+        return final | masks | self._info(self._accounts())
 
     def _observations(self) -> Observation:
+        if self._grouping:
+            return self._grouping.by_copy(self.core.turns[0].observation, np.float32).T
         return self.core.observations[0].astype(np.float32)
 
     def _info(self, accounts: Floats, only: Mask | None = None) -> dict[str, Any]:
@@ -154,6 +199,7 @@ class ArenaVectorEnv(OnCore, VectorEnv[Observation, Any, Any]):
         return info
 
     def render(self) -> Any:
+        self._ungroup()
         return self.render_mode and tuple(self._frame(lane) for lane in range(self.num_envs))
 
 

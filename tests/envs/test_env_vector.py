@@ -138,3 +138,32 @@ def test_one_copy_with_no_settings_is_the_single_env(name):
     action = scripted(single, 1)[0]
     batch, alone = episode(vector, lambda _: [action]), episode(single, lambda _: action)
     np.testing.assert_equal([(it[0][0], it[1][0]) for it in batch], [it[:2] for it in alone])
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_copies_sorted_by_their_opponent_play_as_they_do_in_order(mode):
+    by_member, in_order = (make_vec("Losses", 1030, rounds=3, autoreset_mode=mode) for _ in "ab")
+    in_order.keep_in_order()
+    coins = np.random.default_rng(0)
+
+    def both(call):
+        np.testing.assert_equal(call(by_member), call(in_order))
+
+    def steps(count):
+        for actions in coins.normal(size=(count, 1030, 8)):
+            both(lambda env, actions=actions: env.step(actions)[:4])
+
+    both(lambda env: env.reset(seed=5))
+    steps(6)
+    both(lambda env: env.reset())
+    assert by_member._grouping and not in_order._grouping
+    steps(1)
+    with pytest.raises(InputError, match="copy 1000"):
+        by_member.step(np.where(np.arange(1030)[:, None] == 1000, np.nan, np.ones(8)))
+    steps(4)
+    both(lambda env: env.reset(options={"reset_mask": np.arange(1030) % 3 == 0}))
+    steps(2)
+    both(lambda env: env.reset())
+    both(lambda env: env.disclose(weights=np.eye(8)[np.arange(1030) % 8]))
+    steps(2)

@@ -72,6 +72,9 @@ class MixedSeat(Seat):
             member.simulate = self.simulate
             member.reset(keys[own], lanes[own])
 
+    def members_of_lanes(self) -> NDArray[np.int64]:
+        return np.asarray(np.argmax([it["plays"].values for it in self._clocks], axis=0))
+
     def post_losses(self, losses: Slot, out: Slot) -> Step:
         return Step(_copy_where, [self._punishes, losses, out])
 

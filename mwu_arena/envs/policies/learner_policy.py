@@ -28,6 +28,7 @@ class LearnerPolicy:
                 "LearnerPolicy needs an env of mwu_arena with the learner's seat open; "
                 "for several copies, use gymnasium.make_vec in its default mode"
             )
+        inner.keep_in_order()
         self._env, self._learner = inner, make_learner(learner)
         self._discrete = inner.core.disclosure.discrete
         self._follow()

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..core.game import Game
+from ..core.parameters import Positive
 from ..core.players import Learner
 from ..core.view import View
 from ..kernels import (
@@ -30,27 +31,30 @@ PHI, ALPHA = 2.37, 1.243  # the values that de Rooij et al. give for FlipFlop
 
 
 class AnytimeHedge(Learner):
-    """p ~ exp(-eta L), with eta = 2 sqrt(ln n / t) in round t.
+    """p ~ exp(-eta L), with eta = scale sqrt(ln n / t) in round t.
 
-    Regret at most sqrt(T ln n) for losses in [0, 1], and 2.5 sqrt(T ln n) for losses in [-1, 1]:
-    ln n over the last rate, plus Hoeffding's lemma for each round.
+    Regret at most (1 / scale + scale / 4) sqrt(T ln n) for losses in [0, 1], which the default
+    makes sqrt(T ln n), and (1 / scale + scale) sqrt(T ln n) for losses in [-1, 1]: ln n over the
+    last rate, plus Hoeffding's lemma for each round.
     """
 
     name = "anytime-hedge"
     source = "Hedge with a decreasing rate"
     relative = symmetric = True
+    scale: Positive = 2.0
 
     def start(self, game: Game) -> None:
-        self.log_n = log_experts(game)
+        self.log_n, self.scale = log_experts(game), float(self.scale)
 
     @simd
     def weigh(self, game: View, weights: Column) -> None:
-        soft_min(game.totals, game.lead, 2.0 * math.sqrt(self.log_n / (game.round + 1.0)), weights)
+        rate = self.scale * math.sqrt(self.log_n / (game.round + 1.0))
+        soft_min(game.totals, game.lead, rate, weights)
 
     def bound(self, game: Game, best: float) -> float | None:
         if self.decide == "vote":
             return None
-        factor = (1 + loss_width(game) ** 2) / 2
+        factor = 1 / self.scale + self.scale * loss_width(game) ** 2 / 4
         return best + factor * math.sqrt(game.horizon * math.log(game.experts))
 
 

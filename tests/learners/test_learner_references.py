@@ -17,6 +17,7 @@ from mwu_arena.learners.binomial import most_mistakes
 
 REFERENCES = {
     "anytime-hedge": slow.anytime_hedge,
+    "anytime-hedge:scale=0.7": partial(slow.anytime_hedge, scale=0.7),
     "adahedge": slow.adahedge,
     "flipflop": slow.flipflop,
     "adanormalhedge": slow.adanormalhedge,
@@ -30,8 +31,10 @@ REFERENCES = {
     "fixed-share:eta=2,alpha=0.1": partial(slow.fixed_share, eta=2, alpha=0.1),
     "fixed-share:eta=2,alpha=0": partial(slow.fixed_share, eta=2, alpha=0),
     "cover": slow.cover,
+    "harvey": slow.harvey,
 }
-SIZED = [(spec, n) for spec in REFERENCES for n in ([2] if spec == "cover" else [2, 5, 37])]
+FOR_TWO = {"cover", "harvey"}
+SIZED = [(spec, n) for spec in REFERENCES for n in ([2] if spec in FOR_TWO else [2, 5, 37])]
 SCALE_FREE = ["adahedge", "flipflop", "ml-poly", "regret-matching", "regret-matching:plus=true"]
 
 
@@ -45,7 +48,8 @@ def table(losses, experts, rounds=80):
 
 @pytest.mark.parametrize("losses", ["binary", "unit", "signed"])
 @pytest.mark.parametrize(
-    ("spec", "experts"), sweep(SIZED, [it for it in SIZED if it[1] == 5] + [("cover", 2)])
+    ("spec", "experts"),
+    sweep(SIZED, [it for it in SIZED if it[1] == 5] + [("cover", 2), ("harvey", 2)]),
 )
 def test_weights_match_the_reference(spec, experts, losses):
     rows = table(losses, experts, 40 if experts == 37 else 80)
@@ -56,7 +60,7 @@ def test_weights_match_the_reference(spec, experts, losses):
 @pytest.mark.parametrize("spec", sweep(REFERENCES, ["flipflop", "regret-matching"]))
 @given(rows=arrays(int, (9, 3), elements=st.integers(-2, 4)))
 def test_ties_and_repeats_match_the_reference(spec, rows):
-    rows = rows[:, : 2 if spec == "cover" else 3] / 4
+    rows = rows[:, : 2 if spec in FOR_TWO else 3] / 4
     expected = slow.weights_of(REFERENCES[spec], rows)
     assert play_rows(spec, rows).weights == pytest.approx(expected, abs=1e-9)
 
@@ -87,7 +91,7 @@ class Sleepy(Fixed):
 
 
 @pytest.mark.parametrize(
-    "spec", sweep(sorted(set(REFERENCES) - {"cover"}), ["gradient-descent:eta=30", "ml-poly"])
+    "spec", sweep(sorted(set(REFERENCES) - FOR_TWO), ["gradient-descent:eta=30", "ml-poly"])
 )
 def test_sleepers_are_charged_the_learners_loss(spec):
     """The usual reduction: the same rule, on the completed losses, restricted to those awake."""

@@ -22,6 +22,7 @@ BOUND_COVERS = {
     "gradient-descent": "signed",
     "halving": "advice",
     "halving-restart": "advice",
+    "harvey": "binary",
     "hedge": "signed",
     "majority": None,
     "minimax": "binary",

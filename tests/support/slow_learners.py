@@ -9,7 +9,8 @@ from fractions import Fraction
 
 import numpy as np
 from scipy.integrate import quad
-from scipy.special import logsumexp, softmax
+from scipy.optimize import brentq
+from scipy.special import erfi, hyp1f1, logsumexp, softmax
 
 exact = np.frompyfunc(Fraction, 1, 1)
 GRID = 2**256
@@ -34,10 +35,27 @@ def shares(weights):
     return p
 
 
-def anytime_hedge(n, rounds):
+def anytime_hedge(n, rounds, scale=2):
     totals = np.zeros(n)
     for t in range(1, rounds + 1):
-        totals += (yield softmax(-2 * math.sqrt(math.log(n) / t) * totals)).astype(float)
+        totals += (yield softmax(-scale * math.sqrt(math.log(n) / t) * totals)).astype(float)
+
+
+def harvey(n, rounds):
+    gamma = brentq(lambda x: hyp1f1(-0.5, 0.5, x * x / 2), 1, 2, xtol=1e-15)
+    kappa = 1 / (math.sqrt(2 * math.pi) * erfi(gamma / math.sqrt(2)))
+
+    def potential(t, gap):
+        if gap >= gamma * math.sqrt(t):
+            return gamma * math.sqrt(t) / 2
+        return gap / 2 + kappa * math.sqrt(t) * hyp1f1(-0.5, 0.5, gap * gap / (2 * t))
+
+    lead = 0
+    for t in range(1, rounds + 1):
+        gap = float(abs(lead))
+        share = (potential(t, gap + 1) - potential(t, gap - 1)) / 2 if gap else 0.5
+        losses = yield np.array([1 - share, share] if lead > 0 else [share, 1 - share])
+        lead += losses[1] - losses[0]
 
 
 def _mix(eta, totals):

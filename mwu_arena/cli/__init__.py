@@ -24,6 +24,7 @@ COMMANDS = {
     "replay": "play learners against a table of real advice, forecasts or losses",
     "solve": "compute the minimax value of a game",
     "exploit": "find a learner's worst case",
+    "verify": "check a certificate in exact arithmetic",
     "report": "write the HTML report of a stored tournament",
     "list": "show the learners and adversaries, or explain one",
 }
@@ -52,7 +53,7 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Exit with 0 when done, 1 when a player failed, 2 on bad input and 130 on Ctrl-C."""
+    """Exit with 0 when done, 1 if a player or a proof fails, 2 on bad input and 130 on Ctrl-C."""
     try:
         args = _parse(sys.argv[1:] if argv is None else argv)
         # Commands print to `args.stdout`; whatever a plug-in prints must not mix with it.

@@ -74,7 +74,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     end("--rounds", type=int, metavar="T", help="a known horizon; the value is the regret")
     end("--budget", type=int, metavar="K", help="some expert loses at most K; the value is loss")
     end("--stop", type=float, metavar="D", help="the chance of stopping before each round")
+    add("--anytime", action="store_true", help="with --rounds: the least regret/sqrt(t), t <= T")
+    add("--max-gap", type=int, metavar="G", help="with --anytime: drop experts this far behind")
     add("--error", type=float, metavar="E", help="with --stop: the error allowed; default: 1e-7")
+    add("--certificate", metavar="FILE.json", help="write the value with its proof, for verify")
     add("--fractions", action="store_true", help="compute in exact arithmetic; for small games")
     state = parser.add_argument_group("the value and both sides' moves at a state").add_argument
     state("--totals", type=whole_numbers, metavar="A,B,...", help="each expert's loss so far")
@@ -95,7 +98,8 @@ def execute(args: argparse.Namespace) -> None:
         if vars(args)[name] is not None and len(vars(args)[name]) != args.experts:
             raise InputError(f"--{name} needs {args.experts} numbers, one per expert")
     names = ("game", "rounds", "budget", "stop", "deterministic", "fractions", "error", "symbols")
-    settings = {name: vars(args)[name] for name in names if vars(args)[name] is not None}
+    given = {name: vars(args)[name] for name in (*names, "anytime", "max_gap", "certificate")}
+    settings = {name: it for name, it in given.items() if it is not None}
     with progress_bar("solving") as progress:
         solution = solve(args.experts, **settings, progress=progress)
     document, state = solution.as_dict(), None
@@ -103,7 +107,8 @@ def execute(args: argparse.Namespace) -> None:
         at = (args.totals, args.rounds if args.left is None else args.left)
         state = _State(*at, solution.value_at(*at), _moves(solution, args, at))
         document["state"] = state.as_dict()
-    show(args, document, lambda: _text(document, state))
+    proved = f"\n{solution.certificate}" if solution.certificate else ""
+    show(args, document, lambda: _text(document, state) + proved)
 
 
 def _moves(
@@ -124,15 +129,18 @@ def _moves(
 
 def _text(game: dict[str, Any], state: _State | None) -> str:
     measure = "regret" if game["budget"] is None else "loss"
+    overall = "regret/sqrt(t)" if game["anytime"] else measure
     title = f"deterministic {game['game']}" if game["deterministic"] else game["game"]
     end = next(name for name in ("rounds", "budget", "stop") if game[name] is not None)
     value = f"{game['value']:.12g}" + (f" = {game['fraction']}" if game["fraction"] else "")
+    if not game["exact"]:
+        value = f"at least {value}" if game["anytime"] else f"{value}, within {game['error']:.1e}"
     lines = [
         f"{title}, {game['experts']} experts, {end} {game[end]} ({game['states']} states)",
-        f"minimax {measure}: {value}" + ("" if game["exact"] else f", within {game['error']:.1e}"),
+        f"minimax {overall}: {value}",
     ]
     if state:
-        lines += state.lines(measure)
+        lines += state.lines("regret, less the price of stopping," if game["anytime"] else measure)
     return "\n".join(lines)
 
 

@@ -97,6 +97,17 @@ def when_stopped(
     return worse_of(found, replace(best, objective="expected regret"))
 
 
+def at_any_time(searcher: WorstCaseSearch) -> Witness:
+    """The opening with the most regret for the root of its length."""
+
+    def cut(played: Played) -> Cut:
+        scores = (played.losses - played.bests) / np.sqrt(np.arange(1, len(played.losses) + 1))
+        return Cut(float(scores.max()), 1 + int(scores.argmax()))
+
+    rounds = min(searcher.target.game.horizon, longest(searcher.target))
+    return _best(searcher, of_the_pool(searcher, rounds), cut)
+
+
 def against_claim(
     searcher: WorstCaseSearch, found: ClaimTest | None, claim: Claim, rounds: int, any_length: bool
 ) -> ClaimTest:

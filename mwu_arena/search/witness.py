@@ -14,6 +14,7 @@ from ..core.evidence import Doubt, Evidence
 from ..core.game import Game
 from ..core.players import Adversary, Floats, Learner
 from ..engine.match import Transcript, play
+from ..output.certificates import Proved
 from ..output.files import FilePath
 from ..output.text import PAGE_WIDTH, visible
 from .script import Script
@@ -74,7 +75,7 @@ class Witness:
     """It plays the sequence, in `play`, a tournament or an environment."""
     symbols: int = field(default=2, kw_only=True)
     objective: str = field(default="regret", kw_only=True)
-    """What `value` is: with a budget the loss, and with `stop` the expected regret."""
+    """What `value` is: the loss with a budget, else the regret: expected, or over sqrt(t)."""
     sight: str = field(default="state", kw_only=True)
     feedback: str = field(default="full", kw_only=True)
     delay: int = field(default=0, kw_only=True)
@@ -86,6 +87,9 @@ class Witness:
     """With `max_calls`, the moves that the learner was asked for."""
     evidence: Evidence = field(default=Evidence(), kw_only=True, repr=False)
     """What `exact` rests on."""
+    stops_after: int | None = field(default=None, kw_only=True)
+    """With `anytime`, the round t that gives `value`. `loss` is up to then."""
+    certificate: Proved | None = field(default=None, kw_only=True, repr=False)
 
     @classmethod
     def build(
@@ -209,6 +213,8 @@ class Witness:
             f"{self.learner} in {self.game}, {self.experts} experts, {self.rounds} rounds: "
             f"loss {self.loss:.12g}, best expert {self.best_expert_loss:.12g}",
         ]
+        if self.stops_after not in (None, self.rounds):
+            lines[-1] += f" after round {self.stops_after}"
         if unusual := self.unusual_settings():
             lines.append(f"played with: {unusual}")
         lines.append(f"moves: {self.moves}")

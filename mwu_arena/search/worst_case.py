@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from numbers import Real
 from typing import Annotated, Any, TypeVar
@@ -15,9 +16,12 @@ from ..engine.seats import cost_of
 from ..engine.seats.stopwatch import timing, warn_of_a_wait
 from ..errors import CannotPlay, InputError, names_typos
 from ..inspection.profile import searching
+from ..output.files import CERTIFICATE, FilePath
 from ..roster.registry import label_of, make_learner
 from . import lower_bounds
+from .anytime import worst_at_any_time
 from .attack.target import usual_rounds
+from .certificate import Question, certify
 from .exact.budget import worst_within_budget
 from .exact.claims import Claim, check_claim
 from .exact.open_ended import endless_target, worst_when_stopped
@@ -75,10 +79,12 @@ def exploit(
     budget: int | None = None,
     stop: float | None = None,
     ratio: bool = False,
+    anytime: bool = False,
     max_gap: int | None = None,
     grid: int | None = None,
     signed: bool = False,
     claim: Claim | None = None,
+    certificate: FilePath | None = None,
     seconds: float = DEFAULT_SECONDS,
     max_calls: int | None = None,
     progress: Progress | None = None,
@@ -95,6 +101,10 @@ def exploit(
     `claim(best, experts, rounds)` is a bound on the learner's loss, or None where it claims
     nothing. With a claim, the result is a `ClaimTest`: the shortest sequence that breaks it.
 
+    With `anytime`, the value is the most regret/sqrt(t) in any round t up to `rounds`.
+
+    `certificate` names a JSON file that gets the result with its proof, for `checker.py`.
+
     In place of `rounds`, a learner that ignores the horizon can be given a `budget` (the most loss
     while some expert loses at most that), a chance to `stop` before each round (the most expected
     regret), or `ratio=True` (a `Ratio`: the largest limit of m/m*, with gaps up to `max_gap`).
@@ -110,6 +120,14 @@ def exploit(
         raise InputError("say how the game ends: give one of rounds, budget, stop and ratio")
     if (max_gap is not None and not ratio) or (rounds is None and (claim or signed)):
         raise InputError("max_gap goes with ratio, and claim and signed go with rounds")
+    if anytime and (rounds is None or claim is not None):
+        raise InputError("anytime goes with rounds, and with no claim")
+    if max_calls is not None and (anytime or certificate is not None):
+        raise InputError("max_calls goes with neither anytime nor certificate; leave it out")
+    if certificate is not None:
+        if claim is not None:
+            raise InputError("a certificate cannot state a claim in Python; leave one of them out")
+        CERTIFICATE.check(certificate)
     if symbols != 2 and game == "losses":
         raise InputError("the losses game has no symbols; leave them out")
     settings = Game(game, experts, rounds, symbols)
@@ -173,8 +191,13 @@ def exploit(
             found = worst_within_calls(learner, label, *searched, max_calls, report)
         elif search:
             found = _on_halves_too(search, grid, seconds)
+        elif anytime:
+            found = worst_at_any_time(learner, label, settings, grid, bool(signed), seconds, report)
         else:
             found = _in_rounds(learner, label, settings, grid, bool(signed), claim, seconds, report)
+        if certificate is not None:
+            asked = Question(settings, grid, bool(signed), bool(anytime), budget, stop, max_gap)
+            found = replace(found, certificate=certify(certificate, found, learner, asked, seconds))
     report.finish()
     return found
 

@@ -2,14 +2,16 @@
 
 import math
 import sys
+from bisect import bisect_left
 from dataclasses import dataclass
 from numbers import Real
 
-from ..core.game import GAMES, MAX_EXPERTS, whole_number
+from ..core.game import GAMES, MAX_EXPERTS, MAX_ROUNDS, whole_number
 from ..errors import InputError, unknown
 
 DEFAULT_ERROR = 1e-7  # Six good decimals; rounding allows it for any stop of 2e-5 or more.
 ROUNDING = 1e-12  # Well above what one round of float arithmetic adds to a value.
+UNSEEN = 1e-14  # An error that is lost in the rounding of the value itself.
 _LEAST_STOP = 1e-15  # below it, 1 - stop is hardly a float of its own
 
 
@@ -35,6 +37,11 @@ class Plan:
     keep: bool = False
     """Whether every layer is kept, or only the top two."""
     symbols: int = 2
+    anytime: bool = False
+    """Whether the adversary may stop after any round t, for `price` times sqrt(t)."""
+    price: float = 0.0
+    stride: int = 0
+    """If not 0, every layer with a multiple of so many rounds left is kept, and the last block."""
 
     @property
     def camps(self) -> int:
@@ -54,13 +61,15 @@ class Plan:
 
     @property
     def error(self) -> float:
-        """How far below the truth the values of a geometric horizon can be, at any state.
+        """How far below the truth the values can be, at any state, if far experts are dropped.
 
         An optimal adversary is balanced, so the difference of two experts' totals is a martingale
         with steps of at most 1. Dropping an expert g behind thus costs at most what a simple random
         walk gains beyond g before the stop, and at most n - 1 experts are dropped. With g = 0 the
         same bounds the value itself, and so what the rounds after the last layer can add.
         """
+        if self.anytime and self.out_at <= self.rounds / 2:
+            return _cost_of_dropping(self.experts, self.rounds, self.out_at)
         if not self.stop:
             return 0.0
         gain, decay = _random_walk(self.stop)
@@ -79,6 +88,8 @@ def make_plan(
     keep: bool,
     error: float,
     symbols: int,
+    anytime: bool,
+    max_gap: int | None,
 ) -> Plan:
     """Check the arguments of `solve` and choose the states that its answer needs."""
     experts = whole_number("experts", experts, 1)
@@ -93,9 +104,19 @@ def make_plan(
         )
     if whole_number("symbols", symbols, 2) > 2 and game == "losses":
         raise InputError("the losses game has no symbols; leave them out")
+    if anytime and rounds is None:
+        raise InputError("anytime compares the regret with sqrt(t) up to a last round; give rounds")
+    if anytime and fractions:
+        raise InputError("the anytime game has an irrational value; leave out fractions")
+    if max_gap is not None and (deterministic or not anytime):
+        raise InputError("max_gap goes with anytime, and not with deterministic; leave it out")
     spread = 0
     if rounds is not None:
-        layers = out_at = whole_number("rounds", rounds, 0)
+        layers = out_at = whole_number("rounds", rounds, 1 if anytime else 0)
+        if anytime and not deterministic and layers <= MAX_ROUNDS and experts <= MAX_EXPERTS:
+            out_at = widest_gap(experts, layers)
+        if max_gap is not None:
+            out_at = min(out_at, whole_number("max_gap", max_gap, 1))
     elif budget is not None:
         layers, out_at = 0, whole_number("budget", budget, 0) + 1
     else:
@@ -115,7 +136,22 @@ def make_plan(
         fractions=bool(fractions),
         keep=bool(keep) and stop is None,
         symbols=int(symbols),
+        anytime=bool(anytime),
     )
+
+
+def _cost_of_dropping(experts: int, rounds: int, gap: int) -> float:
+    """As in `Plan.error`, with Chernoff's bound on what a walk of known length gains beyond g."""
+    return (experts - 1) * rounds / (math.e * gap) * math.exp(-(gap**2) / (2 * rounds))
+
+
+def widest_gap(experts: int, rounds: int) -> int:
+    """The least gap at which dropping an expert changes no digit, in so many rounds."""
+
+    def is_enough(gap: int) -> bool:
+        return _cost_of_dropping(experts, rounds, gap) <= UNSEEN
+
+    return 1 + bisect_left(range(1, rounds), True, key=is_enough)
 
 
 def _random_walk(stop: float) -> tuple[float, float]:

@@ -14,6 +14,7 @@ MAX_BYTES = 4 * 10**9  # What a laptop can spare.
 MAX_EXPERTS = 4096  # With the time limit, this keeps the simplex's integers exact in a float.
 
 _COUNTLESS = 10**100  # Counts stop here, so that their products still fit a float.
+_ANYTIME_SWEEPS = 5  # About what the search for the price costs, in sweeps of the whole game.
 _LAYER_SECONDS = 5e-6  # What a layer costs however few its states.
 
 
@@ -40,19 +41,24 @@ def most_moves(plan: Plan) -> int:
     return int((size + 2) ** larger * (size + 1) ** (groups - larger))
 
 
+def all_moves(plan: Plan) -> int:
+    """The moves of all the states together."""
+    if plan.budget:
+        return _choose(2 * plan.out_at, plan.experts)
+    return _over_layers(plan, lambda cap: _choose(2 * cap + 1, plan.experts))
+
+
 def cost(plan: Plan) -> Estimate:
     """The size of the table that `plan` describes."""
     n, cap = plan.experts, plan.cap(plan.widest)
     width = layer_states(plan, cap)
     if width == _COUNTLESS or plan.rounds >= _COUNTLESS:
         return Estimate(_COUNTLESS, float(_COUNTLESS), _COUNTLESS, fits=False)
-    if plan.budget:
-        states, moves = width, _choose(2 * cap, n)
-    else:
-        states = _over_layers(plan, lambda cap: _choose(cap, n))
-        moves = _over_layers(plan, lambda cap: _choose(2 * cap + 1, n))
-    seconds = _seconds(plan, states, moves) + _LAYER_SECONDS * (plan.rounds + 1)
-    cells = (states if plan.keep or plan.budget else 2 * width) + 4 * plan.rounds + n * cap
+    states = width if plan.budget else _over_layers(plan, lambda cap: _choose(cap, n))
+    seconds = _seconds(plan, states, all_moves(plan)) + _LAYER_SECONDS * (plan.rounds + 1)
+    seconds *= _ANYTIME_SWEEPS if plan.anytime else 1
+    layers = plan.stride + plan.rounds // plan.stride if plan.stride else 2
+    cells = (states if plan.keep or plan.budget else layers * width) + 4 * plan.rounds + n * cap
     memory = cells * (200 if plan.fractions else 8)
     limit = MAX_FRACTION_SECONDS if plan.fractions else MAX_SECONDS
     fits = n <= MAX_EXPERTS and seconds <= limit and memory <= MAX_BYTES
@@ -82,7 +88,10 @@ def _remedy(plan: Plan) -> str:
     def too_large(length: int) -> bool:
         if plan.budget:
             return not cost(replace(plan, out_at=length + 1)).fits
-        return not cost(replace(plan, rounds=length, out_at=length)).fits
+        out_at = length
+        if plan.out_at < plan.rounds:  # the gaps that matter grow as the root of the length
+            out_at = math.ceil(plan.out_at * math.sqrt(length / plan.rounds))
+        return not cost(replace(plan, rounds=length, out_at=out_at)).fits
 
     largest = bisect_left(range(MAX_BYTES), True, key=too_large) - 1
     if largest < 0:

@@ -12,9 +12,13 @@ from ..compiled.jit import compiled
 from ..core.game import whole_number
 from ..core.players import Floats
 from ..errors import InputError, names_typos
+from ..output.certificates import Proved
+from ..output.files import FilePath
 from . import optimal_moves as moves
-from .plan import DEFAULT_ERROR, Plan, make_plan
-from .size import Estimate, cost
+from .anytime import fair_price
+from .certificate import solve_and_certify
+from .plan import DEFAULT_ERROR, UNSEEN, Plan, make_plan
+from .size import Estimate, cost, require_fit
 from .sweep import Progress, fill_table
 from .table import Ints, Table, opening_value
 
@@ -38,10 +42,13 @@ def solve(
     rounds: int | None = None,
     budget: int | None = None,
     stop: float | None = None,
+    anytime: bool = False,
+    max_gap: int | None = None,
     deterministic: bool = False,
     fractions: bool = False,
     keep: bool = False,
     error: float = DEFAULT_ERROR,
+    certificate: FilePath | None = None,
     progress: Progress | None = None,
 ) -> "Solution":
     """Solve `advice`, or `losses` with losses in [0, 1], by backward induction.
@@ -54,14 +61,36 @@ def solve(
     - `stop`: the game stops with this probability before every round, the first included. The
       value is the minimax regret, to within `error`.
 
+    With `rounds` and `anytime`, the value is the least c for which some learner has a regret of at
+    most c sqrt(t) in every round t. With `max_gap`, experts that far behind are dropped, which
+    is quicker and gives a lower bound.
+
+    `certificate` names a JSON file that gets the value with its proof, for `checker.py`.
+
     `deterministic` limits the learner to one-hot announcements in `advice`. `fractions` computes in
     exact arithmetic, for small games. `keep` holds on to every round's values, for
     `Solution.table`, in place of two rounds'. `progress(done, total)` is called with counts of
     states. A game that needs over about an hour (in fractions, five minutes) or 4 GB is refused.
     """
     plan = make_plan(
-        experts, game, rounds, budget, stop, deterministic, fractions, keep, error, symbols
+        experts,
+        game,
+        rounds,
+        budget,
+        stop,
+        deterministic,
+        fractions,
+        keep,
+        error,
+        symbols,
+        anytime,
+        max_gap,
     )
+    require_fit(plan)
+    if certificate is not None:
+        return Solution(*solve_and_certify(plan, certificate, progress))
+    if plan.anytime:
+        return Solution(*fair_price(plan, progress))
     return Solution(plan, fill_table(plan, progress))
 
 
@@ -74,6 +103,8 @@ def estimate(
     rounds: int | None = None,
     budget: int | None = None,
     stop: float | None = None,
+    anytime: bool = False,
+    max_gap: int | None = None,
     deterministic: bool = False,
     fractions: bool = False,
     keep: bool = False,
@@ -82,7 +113,18 @@ def estimate(
     """What `solve` would cost with these arguments. It takes microseconds and compiles nothing."""
     return cost(
         make_plan(
-            experts, game, rounds, budget, stop, deterministic, fractions, keep, error, symbols
+            experts,
+            game,
+            rounds,
+            budget,
+            stop,
+            deterministic,
+            fractions,
+            keep,
+            error,
+            symbols,
+            anytime,
+            max_gap,
         )
     )
 
@@ -96,15 +138,17 @@ class Solution:
     horizon, values are within `error` at every state, and moves are best for those values.
     """
 
-    def __init__(self, plan: Plan, table: Table) -> None:
+    def __init__(self, plan: Plan, table: Table, proved: Proved | None = None) -> None:
         root = opening_value(table)
-        self.value = float(root)
-        """The minimax regret; with a budget, the minimax loss."""
+        self.value = plan.price if plan.anytime else float(root)
+        """The minimax regret; with a budget, the minimax loss; or the anytime constant."""
+        self.certificate = proved
+        """The bounds that the certificate proves, if one was asked for."""
         self.fraction: Fraction | None = Fraction(root) if plan.fractions else None
         """The value in exact arithmetic, if `fractions` was asked for."""
-        self.exact = not plan.stop
+        self.exact = not plan.stop and plan.error <= UNSEEN
         """Whether `value` is the true value, up to float rounding."""
-        self.error = plan.error
+        self.error = 0.0 if self.exact else plan.error
         """A guaranteed bound on the distance to the true value, 0 when `exact`."""
         self.states = cost(plan).states
         """The number of states solved."""
@@ -130,8 +174,9 @@ class Solution:
             "rounds": None if plan.budget or plan.stop else plan.rounds,
             "budget": plan.out_at - 1 if plan.budget else None,
             "stop": plan.stop or None,
+            "anytime": plan.anytime,
             "states": self.states,
-        }
+        } | (self.certificate.as_dict() if self.certificate else {})
 
     @property
     def table(self) -> Floats:
@@ -147,7 +192,8 @@ class Solution:
     def value_at(self, totals: ArrayLike, rounds_left: int | None = None) -> float:
         """The regret still to come: the learner's further loss less the rise of the best total.
 
-        With a budget, the learner's further loss.
+        With a budget, the learner's further loss. In the anytime game, the regret still to come
+        less `value` times the root of the round in which the adversary stops.
         """
         return _value(*self._state(totals, rounds_left, None))
 
@@ -217,6 +263,8 @@ class Solution:
             return self._held[1], counts, 0
         left = plan.rounds if rounds_left is None else rounds_left
         left = whole_number("rounds_left", left, 1 if move_in else 0)
+        if plan.anytime and left > plan.rounds:
+            raise InputError(f"this game has {plan.rounds} rounds; lower rounds_left")
         spread = min(int(np.ptp(counts)), left)
         held = self._held[0]
         has_layer = left == held.rounds or (held.keep and left < held.rounds)
@@ -233,6 +281,8 @@ class Solution:
         reachable = replace(everything, spread=max(0, spread - (rounds - left)))
         size = cost(reachable)
         if size.fits and size.bytes <= _SPARE_BYTES:
+            return reachable
+        if self._plan.anytime:  # the price of stopping needs the rounds that came before
             return reachable
         return replace(self._plan, rounds=left, out_at=left, spread=spread, keep=False)
 

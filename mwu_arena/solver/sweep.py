@@ -1,7 +1,9 @@
 """Backward induction: fill a table, layer by layer, in slices short enough to interrupt."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,7 +14,7 @@ from ..engine.machine import cores
 from .partitions import sweep_partitions
 from .plan import Plan
 from .simplex import best_mixture, first_basis
-from .size import layer_states, require_fit
+from .size import cost, layer_states, require_fit
 from .stage import list_moves, split_worth
 from .table import (
     BUDGET,
@@ -87,8 +89,11 @@ def _sweep_advice(table: Table, left: int, first: int, end: int) -> None:
 
 
 @compiled
-def _sweep_losses(table: Table, left: int, first: int, end: int) -> None:
-    """Fill in the states numbered from `end - 1` down to `first`."""
+def _sweep_losses(table: Table, left: int, first: int, end: int, weights: Table) -> None:
+    """Fill in the states numbered from `end - 1` down to `first`.
+
+    Unless `weights` is empty, its row for each state gets the learner's weight in each group.
+    """
     state = np.empty(int(table[EXPERTS]), np.int64)
     width = min(state.size, int(table[LEVELS])) + 2
     sizes, losers = np.empty(width, np.int64), np.empty(width, np.int64)
@@ -120,41 +125,91 @@ def _sweep_losses(table: Table, left: int, first: int, end: int) -> None:
                 table[here + step] = table[SURVIVAL] * best_mixture(
                     table, places, step, counts, sizes, basis, inverse, prices, paid, losers
                 )
+                if len(weights):
+                    for group in range(counts[0]):
+                        weights[end + step, group] = max(prices[group], 0)
         step_back(state, 0 if table[BUDGET] else 1)
 
 
-def fill_table(plan: Plan, progress: Progress | None = None) -> Table:
-    """The read-only table of `plan`. Calls `progress(states done, states in all)` as it goes."""
-    size = require_fit(plan)
-    table = blank_table(plan)
+def fill_layers(
+    plan: Plan,
+    table: Table,
+    layers: Iterable[int],
+    count: Callable[[int], object] | None = None,
+    weights: Table | None = None,
+) -> Iterator[int]:
+    """Fill these layers in turn, and yield each one's number. `count` hears of the states done.
+
+    In `losses`, `weights` gets the learner's weights in the layer, as in `_sweep_losses`.
+    """
+    size = cost(replace(plan, anytime=False))
     # With two experts the games have the same values, and `advice` needs no linear program.
-    kernel: Any = _sweep_losses if plan.game == "losses" and plan.experts > 2 else _sweep_advice
+    needs_simplex = plan.game == "losses" and (plan.experts > 2 or weights is not None)
+    kernel: Any = _sweep_losses if needs_simplex else _sweep_advice
     kernel = sweep_partitions if plan.camps > 2 else kernel
     sweep = kernel.py_func if plan.fractions else kernel  # Uncompiled, it computes with Fractions.
     sweep = partial(sweep, symbols=plan.camps) if plan.camps > 2 else sweep
+    if needs_simplex:
+        sweep = partial(sweep, weights=np.empty((0, 0)) if weights is None else weights)
     # With a budget a state needs others of its own layer, so slices run in order.
     threaded = not (plan.budget or plan.fractions)
     shortest = max(1, int(_SHORTEST_SLICE * size.states / size.seconds))
     longest = max(1, int(_LONGEST_SLICE * size.states / size.seconds))
 
     def fill_slice(left: int, length: int, end: int) -> int:
-        sweep(table, left, max(0, end - length), end)
-        return min(length, end)
+        first = max(0, end - length)
+        sweep(table, left, first, end)
+        if plan.anytime and left < plan.rounds:
+            values = table[layer_start(table, left) :][first:end]
+            np.maximum(values, -plan.price * math.sqrt(plan.rounds - left), out=values)
+        return end - first
 
-    done = 1  # The state that ends the game has its value already.
     threads = cores()
     pool = ThreadPoolExecutor(threads)
     try:
-        for left in [0] if plan.budget else range(1, plan.rounds + 1):
+        for left in layers:
             states = layer_states(plan, plan.cap(left)) - plan.budget
             length = min(max(shortest, -(-states // (2 * threads))), longest)
             ends = range(states, 0, -length)
             apply = pool.map if threaded and len(ends) > 1 else map
             for filled in apply(partial(fill_slice, left, length), ends):
-                done += filled
-                if progress:
-                    progress(done, size.states)
+                if count:
+                    count(filled)
+            yield left
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def all_layers(plan: Plan) -> range:
+    """Those that need solving, in the order in which they can be."""
+    return range(1) if plan.budget else range(1, plan.rounds + 1)
+
+
+def counter(plan: Plan, progress: Progress | None) -> Callable[[int], None]:
+    """What turns the counts of `fill_layers` into `progress(states done, states in all)`."""
+    done, states = 1, cost(plan).states  # The state that ends the game has its value already.
+
+    def count(filled: int) -> None:
+        nonlocal done
+        done += filled
+        if progress:
+            progress(done, states)
+
+    return count
+
+
+def fill_table(plan: Plan, progress: Progress | None = None) -> Table:
+    """The read-only table of `plan`. Calls `progress(states done, states in all)` as it goes."""
+    require_fit(plan)
+    table = blank_table(plan)
+    for _ in fill_layers(plan, table, all_layers(plan), counter(plan, progress)):
+        pass
     table.flags.writeable = False
     return table
+
+
+def part_of(progress: Progress | None, start: float, end: float) -> Progress | None:
+    """Progress for a step that takes a job from one share to another, in thousandths."""
+    if progress is None:
+        return None
+    return lambda done, total: progress(round(1000 * (start + (end - start) * done / total)), 1000)

@@ -4,6 +4,7 @@ After the header come each layer's start and cap, the terms of the combinatorial
 numbers the sorted states, and the values. The entries are floats, or Python ints and `Fraction`s.
 """
 
+import math
 from fractions import Fraction
 from typing import Any
 
@@ -37,7 +38,11 @@ def blank_table(plan: Plan) -> Table:
     if plan.keep:
         starts = first_value + widths.cumsum() - widths
     else:
-        starts = first_value + np.arange(caps.size) % 2 * layer_states(plan, widest)
+        slots = np.arange(caps.size) % 2
+        if plan.stride:
+            blocks, within = np.divmod(np.arange(caps.size), plan.stride)
+            slots = np.where(within, within - 1, plan.stride - 1 + blocks)
+        starts = first_value + slots * layer_states(plan, widest)
 
     cells = (starts + widths).max()
     table: Table = np.full(cells, Fraction(0)) if plan.fractions else np.zeros(cells)
@@ -57,6 +62,8 @@ def blank_table(plan: Plan) -> Table:
     if plan.budget:
         # Breaking the budget takes back the loss of 1 that it caused, so it never pays.
         table[-1] = -one
+    if plan.anytime:
+        table[starts[0]] = -plan.price * math.sqrt(plan.rounds)
     return table
 
 
@@ -112,3 +119,11 @@ def step_back(state: Ints, first_free: int) -> None:
             for earlier in range(first_free, rank):
                 state[earlier] = state[rank]
             break
+
+
+def values_of(table: Table, left: int, states: Ints) -> Table:
+    """The values of many sorted states. An entry beyond the layer's cap counts as the cap."""
+    first, levels = _HEADER + 2 * (int(table[ROUNDS]) + 1), int(table[LEVELS])
+    entries = np.minimum(states, layer_cap(table, left)) + levels * np.arange(states.shape[1])
+    numbers = table[first + entries].sum(axis=1).astype(np.int64)
+    return np.asarray(table[layer_start(table, left) + numbers])

@@ -11,7 +11,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 LAYERS = [
-    {"errors", "output"},
+    {"errors", "output", "checker"},
     {"core"},
     {"compiled", "kernels"},
     {"inspection", "roster", "learners"},
@@ -38,6 +38,7 @@ LAYERS_WITHIN = {
         {"pool", "solved_play", "within_calls"},
         {"sequences"},
         {"lower_bounds"},
+        {"anytime", "certificate"},
         {"worst_case"},
     ],
     "tournament": [

@@ -119,6 +119,16 @@ class Expander:
         self._review(count)
         return self._snapshots.save(slice(count)), arena["paid"][:count]
 
+    def announcements(self, count: int) -> Floats:
+        """A copy of those of the last round, with a row for each lane that played."""
+        return np.array(self._arena["announcement"][:, :count].T)
+
+    def renumber(self, states: Snapshot) -> None:
+        """Put each state's experts in the order of their totals. Tied ones keep their order."""
+        order = self.totals(states).argsort(axis=0, kind="stable")
+        for rows in self._columns:
+            states.numbers[rows] = np.take_along_axis(states.numbers[rows], order, 0)
+
     def is_outdated(self) -> bool:
         """Whether the learner has since read something that `key` leaves out."""
         return self.target.merge_key(self._seat) != self.key

@@ -63,6 +63,8 @@ class Goal:
     is_met: Callable[[int, int, float], bool] | None = None
     """If given, a path may be shorter, and a search that grows too large keeps what it has. It ends
     early once this holds of the rounds searched and of the top path's length and score."""
+    anytime: bool = False
+    """Whether a path may end after any round t, and scores its regret over sqrt(t)."""
 
 
 @compiled
@@ -130,8 +132,9 @@ class LongestPath:
                 bests = bests[kept] if goal.score else bests
             trail.append(edges)
             self._report(played, 1.0)
-            if goal.is_met or played + 1 == goal.rounds:
+            if goal.is_met or goal.anytime or played + 1 == goal.rounds:
                 scores = goal.score(played + 1, bests, values) if goal.score else values
+                scores = scores / math.sqrt(played + 1) if goal.anytime else scores
                 if scores[state := int(scores.argmax())] > top.score + _ROUNDING:
                     top = _End(scores[state], float(values[state]), played + 1, state)
                 if goal.is_met and goal.is_met(played + 1, top.length, top.score):

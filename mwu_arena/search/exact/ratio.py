@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from ... import __version__
+from ...output.certificates import Proved
 from ...output.files import FilePath
 from ...output.text import PAGE_WIDTH
 from ..script import Script
@@ -32,9 +33,10 @@ class Ratio:
     method: str
     states: int
     adversary: Script = field(repr=False)
-    """It plays the certificate for any number of rounds."""
+    """It plays the prefix and the cycle for any number of rounds."""
     potentials: Any = field(repr=False, default=None)
     """The proof of `exact`: a number for each state of the search."""
+    certificate: Proved | None = field(repr=False, default=None)
 
     @property
     def prefix(self) -> Any:
@@ -46,7 +48,7 @@ class Ratio:
         return self.adversary.expert_losses[-self.adversary.cycle :].tolist()
 
     def save(self, path: FilePath) -> None:
-        """Write the certificate, which the adversary `witness:path=FILE` plays."""
+        """Write the sequence, which the adversary `witness:path=FILE` plays."""
         self.adversary.save(path, self.as_dict())
 
     def as_dict(self) -> dict[str, Any]:

@@ -72,6 +72,8 @@ class SearchTarget:
     inferred: bool = False
     """Whether it merges on the traits that tests suggest, whatever the learner declares."""
     findings: Findings = field(default_factory=Findings)
+    stops_early: bool = False
+    """Whether a sequence is the opening of this game, and not a shorter game of its own."""
 
     @classmethod
     def on_grid(cls, game: Game, learner: Learner, grid: int, signed: bool) -> Self:
@@ -96,7 +98,8 @@ class SearchTarget:
 
     def for_replay(self, rounds: int) -> Self:
         """The user's own code in a match of this length."""
-        return replace(self.with_horizon(rounds), learner=as_written(self.learner))
+        match = self if self.stops_early else self.with_horizon(rounds)
+        return replace(match, learner=as_written(self.learner))
 
     def script(self, losses: Floats, outcome: int = 1, cycle: int = 0) -> Script:
         """A sequence of the experts' losses, which in `advice` has always this outcome."""

@@ -1,5 +1,6 @@
 """`solve` against a memoised recursion that calls `scipy.optimize.linprog` at every state."""
 
+import math
 import resource
 import sys
 import time
@@ -8,6 +9,9 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from itertools import product
 from multiprocessing import get_context
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 from scipy.optimize import linprog
@@ -25,14 +29,17 @@ REACH = [
     ("advice", 6, 100),
     ("advice", 8, 30),
 ]
+ANYTIME_GAME = (3, 20)
+# Each takes a second or more to solve. The first two are too large for the learner's side.
+CERTIFIED = [("advice", 3, 4000), ("advice", 6, 100), ("losses", 5, 120), ("losses", 7, 32)]
 ALLOWED_STATES = 60000
 ALLOWED_GB = 2
 
 
-def linprog_recursion(experts: int, rounds: int) -> tuple[float, int]:
-    """The value of `losses`, and the programs solved. It merges states just as `solve` does."""
+def one_round(experts: int) -> tuple[np.ndarray, Callable[..., Any]]:
+    """The moves, and the learner's linear program, which lacks only its right-hand side."""
     vectors = np.array(list(product((0, 1), repeat=experts)))
-    program = partial(
+    return vectors, partial(
         linprog,
         c=[0] * experts + [1],
         A_ub=np.column_stack((vectors, -np.ones(len(vectors)))),
@@ -40,6 +47,11 @@ def linprog_recursion(experts: int, rounds: int) -> tuple[float, int]:
         b_eq=[1],
         bounds=[(0, 1)] * experts + [(None, None)],
     )
+
+
+def linprog_recursion(experts: int, rounds: int) -> tuple[float, int]:
+    """The value of `losses`, and the programs solved. It merges states just as `solve` does."""
+    vectors, program = one_round(experts)
 
     @cache
     def value(gaps: tuple[int, ...], left: int) -> float:
@@ -50,6 +62,53 @@ def linprog_recursion(experts: int, rounds: int) -> tuple[float, int]:
         return float(program(b_ub=rises[:, 0] - later).fun)
 
     return value((0,) * experts, rounds), value.cache_info().currsize
+
+
+def anytime_recursion(experts: int, rounds: int) -> float:
+    """The anytime constant of `losses`, by Newton's method on the price of stopping."""
+    vectors, program = one_round(experts)
+
+    @cache
+    def value(gaps: tuple[int, ...], t: int, price: float) -> tuple[float, float]:
+        """The game's worth, and the expected root of the round in which it stops."""
+        stopped = -price * math.sqrt(t), math.sqrt(t)
+        if t == rounds:
+            return stopped
+        after = np.sort(gaps + vectors)
+        states = np.minimum(after - after[:, :1], rounds - t - 1).tolist()
+        later, roots = np.array([value(tuple(state), t + 1, price) for state in states]).T
+        solved = program(b_ub=after[:, 0] - later)
+        played = float(solved.fun), float(-solved.ineqlin.marginals @ roots)
+        return max(played, stopped) if t else played
+
+    price = 0.5
+    while abs((root := value((0,) * experts, 0, price))[0]) > 1e-9:
+        price += root[0] / root[1]
+    return price
+
+
+def anytime() -> Iterator[Row]:
+    experts, rounds = ANYTIME_GAME
+    start = time.perf_counter()
+    expected = anytime_recursion(experts, rounds)
+    peer = time.perf_counter() - start
+    ours = partial(solve, experts, game="losses", rounds=rounds, anytime=True)
+    np.testing.assert_allclose(ours().value, expected, rtol=0, atol=1e-6)
+    work = f"solve losses --anytime, n={experts}, T={rounds}"
+    yield Row(work, best_time(ours), "linprog recursion", peer, 500)
+    for game in ("advice", "losses"):
+        plain = partial(solve, 3, game=game, rounds=1000)
+        seconds = best_time(partial(plain, anytime=True), repeats=2)
+        yield Row(f"solve {game} --anytime, n=3, T=1000", seconds, "solve", best_time(plain), 0.1)
+
+
+def certificates() -> Iterator[Row]:
+    with TemporaryDirectory() as folder:
+        for game, experts, rounds in CERTIFIED:
+            plain = partial(solve, experts, game=game, rounds=rounds)
+            seconds = best_time(partial(plain, certificate=Path(folder, "proof.json")), repeats=2)
+            work = f"solve {game} --certificate, n={experts}, T={rounds}"
+            yield Row(work, seconds, "solve", best_time(plain, repeats=2), 1 / 3)
 
 
 @cache
@@ -89,3 +148,6 @@ def measure() -> Iterator[Row]:
     for game, experts, rounds in REACH:
         job = partial(solve, experts, game=game)
         yield from reach(f"solve {game}, n={experts}, T={rounds}", job, rounds)
+
+    yield from anytime()
+    yield from certificates()

@@ -122,8 +122,6 @@ def exploit(
         raise InputError("max_gap goes with ratio, and claim and signed go with rounds")
     if anytime and (rounds is None or claim is not None):
         raise InputError("anytime goes with rounds, and with no claim")
-    if max_calls is not None and (anytime or certificate is not None):
-        raise InputError("max_calls goes with neither anytime nor certificate; leave it out")
     if certificate is not None:
         if claim is not None:
             raise InputError("a certificate cannot state a claim in Python; leave one of them out")
@@ -142,7 +140,7 @@ def exploit(
     if claim is not None and not callable(claim):
         raise InputError(f"claim must be a function of (m*, n, T), not {claim!r}")
     max_calls = checked_max_calls(max_calls) if is_costly(learner) else None
-    if max_calls and (rounds is None or claim):
+    if max_calls and (rounds is None or claim or anytime or certificate is not None):
         raise InputError(
             "max_calls goes with rounds alone, as the other searches cannot stop early"
         )

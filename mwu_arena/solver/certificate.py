@@ -36,8 +36,8 @@ _UNLIKELY = 1e-16  # The chance of a state in which the adversary stops. Million
 
 def solve_and_certify(
     plan: Plan, path: FilePath, progress: Progress | None
-) -> tuple[Plan, Table, Proved]:
-    """The plan that was solved, its table, and what the certificate proves."""
+) -> tuple[Plan, Table, Proved, Plan]:
+    """The game's plan, a table with its value, what is proved, and the plan of that table."""
     if plan.stop:
         raise InputError("a certificate needs rounds or a budget; leave out stop, or certificate")
     CERTIFICATE.check(path)
@@ -52,7 +52,7 @@ def solve_and_certify(
     unit = _common_denominator(solved, weights) if proof.fractions else _UNIT
     rounding = Fraction(_longest(proof) * (_slack(proof) + 1) + 1, unit)
     lower = Fraction(opening_value(solved))
-    adversary, given_up = _adversary(proof, solved)  # which may overwrite the top layer
+    adversary, given_up = _adversary(proof, solved)
     if not plan.anytime:
         upper = lower if proof.fractions else rounded_up(lower + rounding)
     if not proof.fractions:
@@ -69,10 +69,10 @@ def solve_and_certify(
         lists["learner"] = _learner(proof, solved, weights, unit)
     write_certificate(proved, {"game": _statement(plan), "denominator": unit}, lists)
     if plan.anytime:
-        return plan, table, proved
-    if replace(proof, keep=plan.keep) == plan and proof.keep:
-        return proof, solved, proved
-    return plan, fill_table(plan), proved
+        return plan, table, proved, plan
+    if proof.fractions != plan.fractions:
+        return plan, fill_table(plan), proved, plan
+    return plan, solved, proved, proof
 
 
 def _statement(plan: Plan) -> dict[str, Any]:
@@ -196,7 +196,7 @@ def _adversary(plan: Plan, table: Table) -> tuple[list[bytes], float]:
     """Its text for each round, the last first, and what it gives up by stopping early."""
     if plan.budget:
         return [_round(plan, table, 0, _states(plan, table, 0)[0])[0]], 0.0
-    table.flags.writeable = bool(plan.stride)
+    table.flags.writeable, opening = bool(plan.stride), opening_value(table)
     states, chances = np.zeros((1, plan.experts), np.int64), np.ones(1)
     texts, given_up, room = [], 0.0, float(_MOST_NUMBERS)
     for left in range(plan.rounds, 0, -1):
@@ -222,6 +222,8 @@ def _adversary(plan: Plan, table: Table) -> tuple[list[bytes], float]:
             goes_on &= chances > _least_chance(chances[goes_on], 3 * room / left / numbers_a_row)
         given_up += float(chances[~goes_on] @ gains[~goes_on])
         states, chances = states[goes_on], chances[goes_on]
+    if plan.stride:  # the blocks were written over the top layer
+        table[layer_start(table, plan.rounds)] = opening
     return texts[::-1], max(given_up, 0.0)
 
 

@@ -138,7 +138,9 @@ class Solution:
     horizon, values are within `error` at every state, and moves are best for those values.
     """
 
-    def __init__(self, plan: Plan, table: Table, proved: Proved | None = None) -> None:
+    def __init__(
+        self, plan: Plan, table: Table, proved: Proved | None = None, held: Plan | None = None
+    ) -> None:
         root = opening_value(table)
         self.value = plan.price if plan.anytime else float(root)
         """The minimax regret; with a budget, the minimax loss; or the anytime constant."""
@@ -153,7 +155,7 @@ class Solution:
         self.states = cost(plan).states
         """The number of states solved."""
         self._plan = replace(plan, fractions=False)
-        self._held = self._plan, table.astype(np.float64, copy=False)
+        self._held = replace(held or plan, fractions=False), table.astype(np.float64, copy=False)
         self._held[1].flags.writeable = False
 
     def __repr__(self) -> str:

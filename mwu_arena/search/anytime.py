@@ -54,7 +54,7 @@ def worst_at_any_time(
         for other in filter(None, others):
             best = worse_of(best, _per_root(other))
     assert best and best.stops_after and isinstance(best.adversary, Script)
-    if ignores_horizon(learner, game):
+    if best.stops_after == game.horizon or ignores_horizon(learner, game):
         return replace(best, rounds=best.stops_after)
     return replace(best, adversary=_then_nobody_loses(searcher.target, best.adversary))
 
@@ -76,6 +76,7 @@ def _per_root(found: Witness) -> Witness:
 def _then_nobody_loses(target: SearchTarget, opening: Script) -> Script:
     """It fills the whole game, so that a replay tunes the learner as the search did."""
     whole = joined(opening, target.script(np.zeros((1, target.game.experts))))
-    script = Script.of(whole.posted, whole.outcomes, cycle=1)
+    repeats = len(whole.posted) < target.game.horizon
+    script = Script.of(whole.posted, whole.outcomes, cycle=int(repeats))
     script.losses = target.losses
     return script

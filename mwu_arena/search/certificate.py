@@ -20,8 +20,9 @@ from ..core.game import Game
 from ..core.players import Floats, Learner
 from ..engine.match import play
 from ..engine.seats import as_written, cost_of
+from ..errors import InputError
 from ..output.certificates import DECIMALS, Proved, rounded_down, rounded_up, write_certificate
-from ..output.files import FilePath
+from ..output.files import CERTIFICATE, FilePath
 from .exact.ceilings import Ceiling, ExponentialCeiling, proven_ceiling
 from .exact.expansion import Expander, MergeKeyChanged
 from .exact.graph import TooLarge
@@ -37,6 +38,7 @@ from .witness import Witness
 Whole = NDArray[Any]  # of Python's integers, or of int64 where they fit
 
 _MOST_EDGES = 4 * 10**6  # about 100 MB of file, a gigabyte in the checker, and a minute
+_MOST_CELLS = 2 * 10**7  # of a witness and its announcements: a few hundred MB
 _FEW_EDGES = 3 * 10**5  # for a cap on the gaps that nobody asked for
 _MOST_STEPS = 3 * 10**8  # edges times rounds: a few minutes in the checker
 _SIMPLE, _MOST_SIMPLE = 10**5, 5000  # the denominator of a simple fraction, and how many are tried
@@ -97,6 +99,17 @@ class _Proof:
 
 class _NoUpperBound(Exception):
     """Its text says why."""
+
+
+def require_room(path: FilePath, game: Game) -> None:
+    """Refuse, before any search, a file that may not be written or a witness that is too long."""
+    CERTIFICATE.check(path)
+    most = _MOST_CELLS // (game.experts + game.options)
+    if (game.rounds or 1) > most:
+        raise InputError(
+            f"a certificate lists every round, and with {game.experts} experts at most {most} fit; "
+            "use fewer rounds or experts, or leave it out"
+        )
 
 
 def certify(

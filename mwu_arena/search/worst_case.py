@@ -16,12 +16,12 @@ from ..engine.seats import cost_of
 from ..engine.seats.stopwatch import timing, warn_of_a_wait
 from ..errors import CannotPlay, InputError, names_typos
 from ..inspection.profile import searching
-from ..output.files import CERTIFICATE, FilePath
+from ..output.files import FilePath
 from ..roster.registry import label_of, make_learner
 from . import lower_bounds
 from .anytime import worst_at_any_time
 from .attack.target import usual_rounds
-from .certificate import Question, certify
+from .certificate import Question, certify, require_room
 from .exact.budget import worst_within_budget
 from .exact.claims import Claim, check_claim
 from .exact.open_ended import endless_target, worst_when_stopped
@@ -122,13 +122,13 @@ def exploit(
         raise InputError("max_gap goes with ratio, and claim and signed go with rounds")
     if anytime and (rounds is None or claim is not None):
         raise InputError("anytime goes with rounds, and with no claim")
-    if certificate is not None:
-        if claim is not None:
-            raise InputError("a certificate cannot state a claim in Python; leave one of them out")
-        CERTIFICATE.check(certificate)
+    if certificate is not None and claim is not None:
+        raise InputError("a certificate cannot state a claim in Python; leave one of them out")
     if symbols != 2 and game == "losses":
         raise InputError("the losses game has no symbols; leave them out")
     settings = Game(game, experts, rounds, symbols)
+    if certificate is not None:
+        require_room(certificate, settings)
     grid = None if grid is None else whole_number("grid", grid, 1, _MAX_GRID)
     if game == "advice":
         if grid not in (None, 1) or signed:

@@ -6,9 +6,10 @@ stops in states that are too unlikely to matter. The claim allows for that and f
 
 import math
 import sys
-from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from .anytime import PRICE_ERROR, fair_price
 from .plan import UNSEEN, Plan, widest_gap
 from .rank import merged
 from .size import all_moves, cost, layer_states, require_fit
-from .strategies import as_text, best_advice, best_mixtures, list_states
+from .strategies import Text, as_text, best_advice, best_mixtures, list_states
 from .sweep import Progress, all_layers, counter, fill_layers, fill_table, part_of
 from .table import Ints, Table, blank_table, layer_start, opening_value, values_of
 
@@ -52,7 +53,7 @@ def solve_and_certify(
     unit = _common_denominator(solved, weights) if proof.fractions else _UNIT
     rounding = Fraction(_longest(proof) * (_slack(proof) + 1) + 1, unit)
     lower = Fraction(opening_value(solved))
-    adversary, given_up = _adversary(proof, solved)
+    sides, given_up = _strategies(proof, solved, weights, unit, both_sides)
     if not plan.anytime:
         upper = lower if proof.fractions else rounded_up(lower + rounding)
     if not proof.fractions:
@@ -64,10 +65,7 @@ def solve_and_certify(
     if plan.error > UNSEEN:
         why = "a game in which experts are dropped gives no upper bound"
     proved = Proved(str(path), lower, upper if both_sides else None, "" if both_sides else why)
-    lists: dict[str, Any] = {"adversary": adversary}
-    if both_sides:
-        lists["learner"] = _learner(proof, solved, weights, unit)
-    write_certificate(proved, {"game": _statement(plan), "denominator": unit}, lists)
+    write_certificate(proved, {"game": _statement(plan), "denominator": unit}, sides)
     if plan.anytime:
         return plan, table, proved, plan
     if proof.fractions != plan.fractions:
@@ -144,21 +142,24 @@ def _slack(plan: Plan) -> int:
     return 3 + math.ceil(floats) + (plan.experts if plan.game == "losses" else 0)
 
 
-def _solved(plan: Plan, both_sides: bool, progress: Progress | None) -> tuple[Table, list[Table]]:
+def _solved(
+    plan: Plan, both_sides: bool, progress: Progress | None
+) -> tuple[Table, dict[int, Table]]:
     """The table and, if the learner needs them, each layer's weights."""
     if not (both_sides and plan.game == "losses"):
-        return fill_table(plan, progress), []
-    table, cap, weights = blank_table(plan), plan.cap(plan.widest), []
+        return fill_table(plan, progress), {}
+    table, cap, weights = blank_table(plan), plan.cap(plan.widest), {}
     layer = np.zeros((layer_states(plan, cap), min(plan.experts, cap + 1)), table.dtype)
     for left in fill_layers(plan, table, all_layers(plan), counter(plan, progress), layer):
         used = layer[: layer_states(plan, plan.cap(left)) - plan.budget]
-        weights.append(used.copy())
+        weights[left] = used.copy()
         used[:] = 0
+    table.flags.writeable = False
     return table, weights
 
 
-def _common_denominator(table: Table, weights: list[Table]) -> int:
-    numbers = [table, *(it.ravel() for it in weights)]
+def _common_denominator(table: Table, weights: dict[int, Table]) -> int:
+    numbers = [table, *(it.ravel() for it in weights.values())]
     return math.lcm(*{Fraction(it).denominator for part in numbers for it in part})
 
 
@@ -175,28 +176,43 @@ def _for(plan: Plan, kernel: Any) -> Any:
     return kernel.py_func if plan.fractions else kernel
 
 
-def _learner(plan: Plan, table: Table, weights: list[Table], unit: int) -> Iterator[bytes]:
-    """A potential is the value, plus the slack of all the rounds that may still come."""
-    for index, left in enumerate(all_layers(plan)):
-        states, groups = _states(plan, table, left)
-        values = table[layer_start(table, left) :][: len(states)]
-        numbers = np.column_stack([values, weights[index]]) if weights else values[:, None]
-        if plan.fractions:
-            rows = np.frompyfunc(int, 1, 1)(numbers[::-1] * unit)
-        else:
-            rows = (numbers[::-1] * unit).astype(np.int64)
-            to_come = (plan.out_at - states).sum(axis=1) if plan.budget else left
-            rows[:, 0] += _slack(plan) * to_come
-        if plan.anytime and left == plan.rounds:  # the claim is that the game is worth at most 0
-            rows[0, 0] = max(rows[0, 0], 0)
-        yield as_text(rows, 1 + groups if weights else np.ones_like(groups))
+def _strategies(
+    plan: Plan, table: Table, weights: dict[int, Table], unit: int, both_sides: bool
+) -> tuple[dict[str, list[Text]], float]:
+    """Each side's texts, and what the adversary gives up. The two are worked out side by side."""
+    pool = ThreadPoolExecutor(1)
+    try:
+        layers = all_layers(plan) if both_sides else ()
+        learner = pool.map(partial(_learner, plan, table, weights, unit), layers)
+        adversary, given_up = _adversary(plan, table)
+        return {"adversary": adversary, "learner": list(learner)}, given_up
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
-def _adversary(plan: Plan, table: Table) -> tuple[list[bytes], float]:
+def _learner(plan: Plan, table: Table, weights: dict[int, Table], unit: int, left: int) -> Text:
+    """A layer's text. A potential is the value, plus the slack of all the rounds still to come."""
+    states, groups = _states(plan, table, left)
+    values = table[layer_start(table, left) :][: len(states)]
+    numbers = np.column_stack([values, weights[left]]) if weights else values[:, None]
+    if plan.fractions:
+        rows = np.frompyfunc(int, 1, 1)(numbers[::-1] * unit)
+    else:
+        rows = np.empty(numbers.shape, np.int64)
+        np.multiply(numbers[::-1], unit, out=rows, casting="unsafe")
+        rows[:, 0] += _slack(plan) * ((plan.out_at - states).sum(axis=1) if plan.budget else left)
+    if plan.anytime and left == plan.rounds:  # the claim is that the game is worth at most 0
+        rows[0, 0] = max(rows[0, 0], 0)
+    return as_text(rows, 1 + groups if weights else np.ones_like(groups))
+
+
+def _adversary(plan: Plan, table: Table) -> tuple[list[Text], float]:
     """Its text for each round, the last first, and what it gives up by stopping early."""
     if plan.budget:
         return [_round(plan, table, 0, _states(plan, table, 0)[0])[0]], 0.0
-    table.flags.writeable, opening = bool(plan.stride), opening_value(table)
+    opening = opening_value(table)
+    if plan.stride:
+        table.flags.writeable = True
     states, chances = np.zeros((1, plan.experts), np.int64), np.ones(1)
     texts, given_up, room = [], 0.0, float(_MOST_NUMBERS)
     for left in range(plan.rounds, 0, -1):
@@ -234,7 +250,7 @@ def _least_chance(chances: Floats, most: float) -> float:
     return max(float(np.sort(chances)[-1 - max(int(most), 1)]), _UNLIKELY)
 
 
-def _round(plan: Plan, table: Table, left: int, states: Ints) -> tuple[bytes, Ints, Ints]:
+def _round(plan: Plan, table: Table, left: int, states: Ints) -> tuple[Text, Ints, Ints]:
     """The text of these states, and the losses and the odds of each one's moves."""
     count, n = states.shape
     if plan.game == "advice":

@@ -18,7 +18,8 @@ from .table import (
     step_back,
 )
 
-Text = NDArray[np.uint8]
+Text = bytes | memoryview
+_LONG = 2**20  # Bytes. A longer text is not copied: the rest of its buffer was never touched.
 _PAIRS = np.frombuffer("".join(f"{it:02}" for it in range(100)).encode(), np.uint8)
 _SPACE, _COMMA, _MINUS, _QUOTE = b' ,-"'
 
@@ -99,7 +100,7 @@ def best_mixtures(table: Table, left: int, states: Ints, out: Ints) -> None:
 
 
 @compiled
-def _write_rows(rows: Ints, lengths: Ints, text: Text) -> int:
+def _write_rows(rows: Ints, lengths: Ints, text: NDArray[np.uint8]) -> int:
     """Fill the end of `text`, from right to left as digits come, and return where it starts."""
     at, ten, hundred, two = text.size - 1, np.uint64(10), np.uint64(100), np.uint64(2)
     text[at] = _QUOTE
@@ -123,10 +124,11 @@ def _write_rows(rows: Ints, lengths: Ints, text: Text) -> int:
     return at
 
 
-def as_text(rows: Table, lengths: Ints) -> bytes:
+def as_text(rows: Table, lengths: Ints) -> Text:
     """A JSON string with the first numbers of each row. There is at least one row."""
     if rows.dtype == object:
         numbers = (row[:length] for row, length in zip(rows.tolist(), lengths, strict=True))
         return ('"' + ",".join(" ".join(map(str, row)) for row in numbers) + '"').encode()
     text = np.empty(21 * int(lengths.sum()) + 2, np.uint8)  # a sign, 19 digits and a space
-    return text[_write_rows(rows, lengths, text) :].tobytes()
+    written = text[_write_rows(rows, lengths, text) :]
+    return written.tobytes() if written.size < _LONG else written.data

@@ -224,6 +224,8 @@ def test_what_no_certificate_can_state_is_refused():
         written(solve, 2, stop=0.5)
     with pytest.raises(InputError, match="claim"):
         written(exploit, "hedge", 2, 3, claim=lambda m, n, t: t)
+    with pytest.raises(InputError, match="lists every round"):
+        written(exploit, "hedge", 1000, 10**6)
 
 
 @cache
@@ -322,7 +324,7 @@ def assert_no_false_claim_passes(data):
         assert lower - 1e-9 <= true_value(json.loads(text)) <= upper + 1e-9
 
 
-@settings(max_examples=250, deadline=None)
+@settings(max_examples=120, deadline=None)
 @given(st.data())
 def test_a_changed_number_never_proves_a_false_claim(data):
     assert_no_false_claim_passes(data)

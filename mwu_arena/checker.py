@@ -166,6 +166,8 @@ class Table(Game):
         (row, state), (last_row, end), t = nodes[len(prefix)], nodes[-1], len(prefix)
         if cycle:
             require(row == last_row and (state == end or not self.file["ranked"]), "an open cycle")
+            near = state == end and max(max(it[1]) for it in nodes) <= self.limit * self.grid
+            require(near or self.file["upper"] is None, "the witness leaves the gaps allowed")
             lap = sum(paid[t + 1 :])
             rise = sum(rises[t + 1 :]) + min(map(sub, end, state)) * self.unit  # in the long run
             lasts = any(a == b <= self.limit * self.grid for a, b in zip(state, end, strict=True))
@@ -218,7 +220,7 @@ def check(file: Any) -> str:
             bounds.append(f"at least {shown}" if side == "lower" else f"at most {shown}")
     require(bounds, "it claims nothing")
     if game.kind == "ratio" and file["upper"] is not None:
-        bounds[-1] += f" if no expert ever falls more than {game.limit} behind"
+        bounds[-1] += f", if no expert ever falls more than {game.limit} behind"
     losses = f"losses from {game.low // game.grid} to 1 in steps of {Fraction(1, game.grid)}"
     losses = "losses of 0 or 1" if (game.low, game.grid) == (0, 1) else losses
     rules = f"{game.symbols} symbols" if game.in_advice else losses

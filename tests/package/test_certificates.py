@@ -375,6 +375,10 @@ def test_a_malformed_certificate_proves_nothing(pattern, replacement):
         assert count and not checked(changed)[0]
 
 
+def test_the_witness_of_a_ratio_keeps_to_the_stated_gap():
+    assert not checked(samples()[-1].replace('"max_gap": 2', '"max_gap": 0'))[0]
+
+
 @pytest.mark.parametrize("chances", [[7, -1], [6, 6], [3, 3, 0], [3.0, 3.0], [True, 5]])
 def test_announcements_must_be_distributions(chances):
     file = json.loads(samples()[8])

@@ -141,5 +141,6 @@ def test_the_summary_is_strict_json():
         "rounds": 2,
         "budget": None,
         "stop": None,
+        "anytime": False,
         "states": 5,
     }

@@ -214,7 +214,8 @@ def _adversary(plan: Plan, table: Table) -> tuple[list[Text], float]:
     if plan.stride:
         table.flags.writeable = True
     states, chances = np.zeros((1, plan.experts), np.int64), np.ones(1)
-    texts, given_up, room = [], 0.0, float(_MOST_NUMBERS)
+    texts: list[Text] = []
+    given_up, room = 0.0, float(_MOST_NUMBERS)
     for left in range(plan.rounds, 0, -1):
         if plan.stride and left % plan.stride == 0:  # solve the next block again from its start
             for _ in fill_layers(plan, table, range(left - plan.stride + 1, left)):

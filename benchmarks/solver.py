@@ -30,8 +30,8 @@ REACH = [
     ("advice", 8, 30),
 ]
 ANYTIME_GAME = (3, 20)
-# Each takes a second or more to solve. The first two are too large for the learner's side.
-CERTIFIED = [("advice", 3, 4000), ("advice", 6, 100), ("losses", 5, 120), ("losses", 7, 32)]
+# Only the last is small enough for the learner's side too. The others take a second or more.
+CERTIFIED = [("advice", 3, 3000), ("advice", 6, 90), ("losses", 5, 120), ("losses", 5, 90)]
 ALLOWED_STATES = 60000
 ALLOWED_GB = 2
 

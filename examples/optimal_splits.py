@@ -21,7 +21,7 @@ def optimal_splits(experts):
     def is_optimal(ranks, gaps):
         side = np.isin(np.arange(1, experts + 1), ranks)
         worths = [value(tuple(sorted(gaps + it)), LEFT - 1) for it in (side, ~side)]
-        return (1 + sum(worths)) / 2 > value(gaps, LEFT) - 1e-12
+        return abs((1 + sum(worths)) / 2 - value(gaps, LEFT)) < 1e-12
 
     return states, {(1, *it): [is_optimal((1, *it), gaps) for gaps in states] for it in others}
 

@@ -30,6 +30,7 @@ _UNIT = 2**43  # The denominator: near the floats' own rounding, and leaving val
 _CHECKING_SECONDS = 600  # A learner's table that takes longer to check is left out.
 _MOVE_SECONDS = {"losses": 4e-6, "advice": 8e-6}  # What the checker spends on a move, roughly.
 _MOST_NUMBERS = 3 * 10**8  # In the adversary's rows, which then take about a gigabyte.
+_KEPT_BYTES = 5 * 10**8  # Of a larger table some layers are kept, and the rest solved again.
 _EXACT_SECONDS = 0.3  # A game that is this quick in fractions gets an exact claim unasked.
 _MOST_DIGITS = 10**9  # Of an exact certificate.
 _UNLIKELY = 1e-16  # The chance of a state in which the adversary stops. Millions are not seen.
@@ -103,7 +104,9 @@ def _plan_of_the_proof(plan: Plan) -> tuple[Plan, bool]:
             )
         return whole, False
     out_at = min(plan.out_at, widest_gap(plan.experts, plan.rounds))
-    proof = replace(plan, out_at=out_at, keep=False, stride=math.isqrt(plan.rounds) + 1)
+    proof = replace(plan, out_at=out_at, keep=True)
+    if cost(proof).bytes > _KEPT_BYTES:
+        proof = replace(proof, keep=False, stride=math.isqrt(plan.rounds) + 1)
     require_fit(proof)
     return proof, False
 

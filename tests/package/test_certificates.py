@@ -93,16 +93,18 @@ def test_a_larger_game_has_a_narrow_interval(experts, options, value, within):
     assert lower - 1e-11 <= value <= upper + 1e-11 and upper - lower < within
 
 
-def test_no_learner_for_three_experts_stays_under_077_root_t():
+def test_no_learner_for_three_experts_stays_under_077_root_t(monkeypatch):
+    monkeypatch.setattr(writer, "_KEPT_BYTES", 0)  # as in a far longer game
     lower, upper = claim(written(solve, 3, rounds=1000, anytime=True, max_gap=40)[1])
     assert upper is None and lower > 0.77 and lower == pytest.approx(0.776476, abs=1e-6)
 
 
 @exhaustive
-@pytest.mark.parametrize("limits", [(0.05, 600), (0, 600), (0, -1)], ids=str)
+@pytest.mark.parametrize("limits", [(0.05, 600, 0), (0, 600, 0), (0, -1, 0), (0, -1, 1e9)], ids=str)
 def test_every_kind_of_game_has_a_certificate(limits, monkeypatch):
     monkeypatch.setattr(writer, "_EXACT_SECONDS", limits[0])
     monkeypatch.setattr(writer, "_CHECKING_SECONDS", limits[1])
+    monkeypatch.setattr(writer, "_KEPT_BYTES", limits[2])
     games = [{"game": "losses"}]
     games += [{"symbols": k, "deterministic": it} for k in (2, 3, 7) for it in (False, True)]
     ends = [{"rounds": 0}, {"rounds": 1}, {"rounds": 9}, {"budget": 0}, {"budget": 2}]

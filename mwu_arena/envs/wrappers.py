@@ -2,6 +2,7 @@
 
 import gc
 import pickle
+import re
 import sys
 from collections.abc import Callable
 from typing import Any, Self
@@ -13,6 +14,7 @@ from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv
 from ..errors import InputError
 from ..inspection.deep_copies import deep_copy, is_bare_env
 
+_OURS = re.compile(r"<(Advice|Losses|Adversary)Env\b")  # in the text of a wrapped environment
 _INNER = ("venv", "env", "base_env", "_env")  # of Stable-Baselines3, Gymnasium and TorchRL
 
 
@@ -60,15 +62,15 @@ def local_copy(env: Any) -> Any:
             stand_ins[id(layer)] = SyncVectorEnv(copies, autoreset_mode=mode)
         elif "remotes" in vars(layer):  # Stable-Baselines3's SubprocVecEnv
             in_process = sys.modules["stable_baselines3.common.vec_env"].DummyVecEnv
-            stand_ins[id(layer)] = in_process(_fetched(layer.env_method, layer.has_attr))
+            stand_ins[id(layer)] = in_process(_fetched(layer.env_method))
     return deep_copy(env, lambda it: stand_ins.get(id(it), NotImplemented), lambda it: Silent())
 
 
-def _fetched(ask: Any, has: Any = None) -> list[Callable[[], Any]]:
-    """Asking for what is not there would end the processes, so their kind is looked at first."""
-    specs = None if has else ask("spec")
-    if not (has(_METHOD) if has else all(it and it.namespace == "mwu_arena" for it in specs or ())):
-        raise InputError("env= must be one of mwu_arena's environments, from gymnasium.make")
+def _fetched(ask: Any) -> list[Callable[[], Any]]:
+    """A process ends if it lacks a method or cannot pickle its answer, so names are asked first."""
+    for name in ask("__str__"):
+        if not _OURS.search(name):
+            raise InputError(f"env= must be one of mwu_arena's environments, and not {name}")
     answers = ask(_METHOD)
     if failure := next((it for it in answers if isinstance(it, str)), None):
         raise InputError(f"the wrappers in env= cannot be copied from their process: {failure}")

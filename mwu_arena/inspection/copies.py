@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..core.players import Player
+from ..errors import InputError
 from .generators import global_generators, is_generator, reseed
 
 _UNCHANGING = {int, float, bool, str, type(None), np.float64, np.int64, np.bool_}
@@ -28,6 +29,16 @@ def clone(
     copies = {id(it): it for it in (*shared, *read_only, *global_generators().values())}
     if "_meter" in vars(player):  # a costly learner's model and its connections
         copies |= vars(player)["_meter"].states.shared
+    try:
+        return _clone(player, coins, copies)
+    except TypeError as error:  # such as a lock in a client
+        raise InputError(
+            f"{player.label} cannot be copied, as each match and search needs ({error}); keep that "
+            "in a global, or give max_calls"
+        ) from None
+
+
+def _clone(player: Player, coins: np.random.Generator | None, copies: dict[int, Any]) -> Player:
     if coins is None:
         return _deep_copy(player, copies)
     if isinstance(player.rng, np.random.Generator):

@@ -13,6 +13,7 @@ from ..compiled.bytecode import is_built_in, is_installed, is_users, named_by, p
 from ..core.players import Player
 from .copies import clone
 from .generators import is_generator, library_of
+from .source_files import ModuleAsItWas
 
 _PLAIN_DATA = {int, float, bool, str, bytes, type(None), np.float64, np.ndarray}
 
@@ -55,6 +56,8 @@ class Reach:
             return [getattr(value, name, None) for name in ("__wrapped__", "__self__")]
         if package_of(kind) == "numba":  # its compiler is not the user's
             return [getattr(value, "py_func", None)]
+        if kind is ModuleAsItWas:
+            return list(vars(value).values())
         if issubclass(kind, ModuleType) or (is_built_in(kind) and not issubclass(kind, Player)):
             return []
         return gc.get_referents(value)

@@ -15,6 +15,18 @@ SCRIPTS = ("__main__", "__mp_main__")  # the second is a script's name in a spaw
 _IMPORTERS = {"__import__", "import_module", "spec_from_file_location", "run_path", "run_module"}
 
 
+class ModuleAsItWas:
+    """Has copies of some of a module's names, also in a process that imports the module afresh."""
+
+    def __init__(self, module: ModuleType) -> None:
+        self._module = module
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):  # as pickle asks for, before there is a module
+            raise AttributeError(name)
+        return getattr(self._module, name)
+
+
 def module_of(value: Any) -> ModuleType | None:
     if isinstance(value, ModuleType):
         return value

@@ -17,6 +17,7 @@ from ...core.players import Floats, Player
 from ...core.state import NotVisible, withheld
 from ...errors import CannotPlay, IllegalMove, InputError, PlayerError
 from ...inspection.copies import clone
+from ...inspection.outside_state import SharedState
 from ...inspection.profile import Coins, Knowledge, Profile, declared_traits
 from ...inspection.starting import Starter, has_drawn
 from .. import referee, rules
@@ -135,6 +136,8 @@ class Seat:
 
     def raised(self, move: str, error: BaseException, lane: int = 0) -> Exception:
         self.require_told(error)
+        if isinstance(error, SharedState):
+            return InputError(f"{self}: {error}")
         return PlayerError(f"{self._place(lane)}: {move} raised {brief(error)}{self._hint}")
 
     @property

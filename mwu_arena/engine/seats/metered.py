@@ -9,8 +9,6 @@ import numpy as np
 from ...compiled.memory import Memory
 from ...core.game import Game
 from ...core.view import View
-from ...errors import InputError
-from ...inspection.outside_state import SharedState
 from ...inspection.profile import NAMES_OF_SEEDS
 from .batched import BatchGenerator, BatchView
 from .plain import PlainSeat
@@ -45,8 +43,3 @@ class MeteredSeat(PlainSeat):
         finally:
             player.rng = coins
         return rows if rows is None else np.asarray(rows)[0]
-
-    def raised(self, move: str, error: BaseException, lane: int = 0) -> Exception:
-        if isinstance(error, SharedState):
-            return InputError(f"{self}: {error}")
-        return super().raised(move, error, lane)

@@ -22,9 +22,9 @@ _IN_TWO_TURNS = ["weights", "advice", "announcement", "outcome_due"]
 class PolicyAdversary(PolicyPlayer, Adversary):
     """A model, a module or a function from an adversary's observation to its action.
 
-    `action` and `losses` are the arguments of its environment; a model shows its own `action`, and
-    plays its likeliest one. In `advice`, a policy whose action has n + 1 entries moves twice a
-    round, as in `TwoPlayerEnv`. The other arguments are as for `PolicyLearner`.
+    `action` and `losses` are the arguments of its environment, and by default those of `env`. A
+    model plays its likeliest action. In `advice`, a policy whose action has n + 1 entries moves
+    twice a round, as in `TwoPlayerEnv`. The other arguments are as for `PolicyLearner`.
     """
 
     deterministic = True
@@ -36,14 +36,16 @@ class PolicyAdversary(PolicyPlayer, Adversary):
         name: str | None = None,
         *,
         game: str | None = None,
-        action: str = "continuous",
-        losses: str = "unit",
+        action: str | None = None,
+        losses: str | None = None,
         batched: bool = False,
         env: Any = None,
         state: Any = Missing.STATE,
     ) -> None:
         self._policy = self._adopt(policy, name, game, True, batched, env)
         self._begin_with(state)
+        action = action or self._known.of_adversary.get("action", "continuous")
+        losses = losses or self._known.of_adversary.get("losses", "unit")
         if isinstance(network := self._policy, Network):
             action = "discrete" if network.discrete and not network.pipeline.actions else action
             self._losses_given = losses

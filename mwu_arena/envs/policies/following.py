@@ -14,6 +14,7 @@ from ...compiled.diagnosis import brief
 from ...errors import InputError
 from ...inspection.describing import described
 from ...inspection.generators import seeded
+from ..adversary_seat import AgentAdversary
 from ..base import OnCore
 from ..observations import Layout
 from ..wrappers import layers, local_copy
@@ -33,6 +34,8 @@ class Followed(NamedTuple):
     pipeline: Pipeline
     layouts: list[Layout]
     """What each of the environment's agents observes, under all the wrappers."""
+    of_adversary: dict[str, str]
+    """Its arguments `action` and `losses`, if an agent is its adversary."""
 
 
 class _Differs(Exception):
@@ -42,7 +45,7 @@ class _Differs(Exception):
 def follow(env: Any) -> Followed:
     """Our version of the wrappers, once episodes have shown that it does what they do."""
     if isinstance(env, OnCore):
-        return Followed(Pipeline(), [copy.copy(it.layout) for it in env.core.turns])
+        return _followed(Pipeline(), env)
     with seeded(0), warnings.catch_warnings():  # a wrapper may draw, or warn of made-up input
         warnings.simplefilter("ignore")
         stack = layers(_frozen_copy(env))
@@ -54,9 +57,18 @@ def follow(env: Any) -> Followed:
                 else f"the wrappers of a {name} cannot be followed; apply them in the policy"
             )
         try:
-            return Followed(_checked(stack[0]), [copy.copy(stack[-1].core.turns[0].layout)])
+            return _followed(_checked(stack[0]), stack[-1])
         except _Differs as difference:
             raise _blame(env, len(stack), difference) from difference.__cause__
+
+
+def _followed(pipeline: Pipeline, env: OnCore) -> Followed:
+    layouts, seat = [copy.copy(it.layout) for it in env.core.turns], env.core.arena.adversary
+    if not isinstance(seat, AgentAdversary):
+        return Followed(pipeline, layouts, {})
+    action = "discrete" if seat.discrete else "continuous"
+    losses = "signed" if seat.losses == "signed" else "unit"
+    return Followed(pipeline, layouts, {"action": action, "losses": losses})
 
 
 def _blame(env: Any, depth: int, difference: _Differs) -> InputError:

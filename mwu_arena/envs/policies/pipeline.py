@@ -33,11 +33,13 @@ class _Normalise:
 @dataclass
 class _Stack:
     frames: int
-    repeats_first: bool  # or else it starts from zeros
+    repeats_first: bool  # or else it starts from the padding
+    padding = np.zeros(1)
 
     def __call__(self, seen: Array, past: Array, fresh: Array) -> Array:
         """`past` holds the earlier frames, and is updated."""
-        past[fresh] = np.tile(seen[fresh], self.frames - 1) if self.repeats_first else 0.0
+        first = seen[fresh] if self.repeats_first else np.resize(self.padding, seen.shape[1])
+        past[fresh] = np.tile(first, self.frames - 1)
         stacked = np.hstack([past, seen], dtype=seen.dtype)
         past[:] = stacked[:, seen.shape[1] :]
         return stacked
@@ -117,7 +119,9 @@ def _observing(layer: Any, inner: Any) -> Iterator[Stage]:
     elif "venv" in held and hasattr(held.get("stacked_obs"), "n_stack"):  # VecFrameStack
         yield _Stack(layer.stacked_obs.n_stack, False)
     elif isinstance(layer, wrappers.FrameStackObservation):
-        yield _Stack(layer.stack_size, layer.padding_type == "reset")
+        yield (stack := _Stack(layer.stack_size, layer.padding_type == "reset"))
+        if layer.padding_type == "_custom":
+            stack.padding = np.ravel(layer.padding_value)
     elif isinstance(layer, wrappers.vector.VectorizeTransformObservation):
         method = Method(layer.wrapper, "observation")
     elif isinstance(layer, vector.VectorObservationWrapper):

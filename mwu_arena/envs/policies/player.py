@@ -1,5 +1,6 @@
 """What a policy needs to sit in either seat: its observations, its wrappers and its state."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
@@ -21,7 +22,7 @@ from .modules import Module, as_numbers, is_torch
 from .networks import Network
 from .pipeline import Array, Pipeline
 from .states import in_rows, leaves, mapped, rebuilt
-from .trial import samples_in_trial
+from .trial import StateWatch, samples_in_trial
 
 _SHOWN = ("advice", "awake", "weights", "announcement")
 
@@ -38,11 +39,18 @@ class _Known:
 
     layouts: list[Layout] = field(default_factory=list)
     """Those of the environment that it came with."""
+    of_adversary: dict[str, str] = field(default_factory=dict)
     samples: dict[tuple[str, int, int], bool] = field(default_factory=dict)
     """For each kind of game in which it has passed its trial, whether it drew there."""
     takes_two_turns: dict[tuple[int, int], bool] = field(default_factory=dict)
     like_a_state: Any = None
     """How the leaves of a batch's state are put together."""
+    as_given: Any = None
+    """The user's own function, which earlier formats digested in place of a copy."""
+    watch: StateWatch = field(default_factory=StateWatch)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"as_given": None, "watch": StateWatch()}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self
@@ -72,14 +80,14 @@ class PolicyPlayer(Player):
             )
         env = getattr(policy, "env", None) if is_sb3 and env is None else env
         if env is not None:
-            self._wrappers, self._known.layouts = follow(env)
+            self._wrappers, self._known.layouts, self._known.of_adversary = follow(env)
         if is_sb3:
             policy, batched = Network(policy, greedy, self._wrappers or Pipeline()), True
         elif is_torch(policy, "nn.Module"):
             self._class_of_module = type(policy)  # by which its files and its coins are found
             policy, batched = Module(policy), True
         else:
-            policy = with_own_weights(policy)
+            self._known.as_given, policy = policy, with_own_weights(policy)
         if batched:
             self.batched = True
         return policy
@@ -99,6 +107,13 @@ class PolicyPlayer(Player):
             return settings
         settled = self._policy.digest, self._policy.categorical, self.games
         return (*settled, self._losses_given) if "_losses_given" in settings else settled
+
+    def as_first_stored(self) -> Self:
+        """A copy with the fingerprint that it had in formats 1 and 2."""
+        twin = copy.copy(self)
+        if self._known.as_given is not None:
+            twin._policy = self._known.as_given
+        return twin
 
     @property
     def label(self) -> str:
@@ -129,6 +144,8 @@ class PolicyPlayer(Player):
         kind = layout.game.name, layout.size, layout.game.horizon
         if kind not in self._known.samples and not self.is_metered:
             self._known.samples[kind] = samples_in_trial(self, layout.game)
+        if not self.is_metered:
+            self._known.watch.begin(self, layout.game)
         if self.batched and (self._by_row or self._known.samples.get(kind)):
             self.uses_coins, self._by_row = True, isinstance(policy, Module)
         for it in users_code(policy) if declared else ():
@@ -187,6 +204,7 @@ class PolicyPlayer(Player):
             if network.state_size:
                 self._cells = cells
             return network(seen, cells)
+        self._known.watch.count_a_call()
         if self._first_state is Missing.STATE:
             answer = self._call(seen)
         else:

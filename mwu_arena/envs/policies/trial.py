@@ -1,9 +1,12 @@
 """Made-up games that show whether a policy draws, and whether it keeps state out of our reach."""
 
 import copy
+import inspect
+import math
 import secrets
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 from types import SimpleNamespace
 from typing import Any
@@ -13,10 +16,10 @@ import numpy as np
 from ...core.game import Game
 from ...core.view import View
 from ...engine.seats.batched import BatchView
-from ...errors import InputError
 from ...inspection.copies import clone
 from ...inspection.describing import described
 from ...inspection.generators import seeded, watch
+from ...inspection.outside_state import SharedState
 from ...inspection.reach import Reach
 from ...inspection.trial_game import trial_game
 from ..wrappers import copy_without_envs
@@ -24,6 +27,12 @@ from .modules import Module
 
 # A few rounds show whether anything changes. If so, many show whether that changes an action.
 _FEW_ROUNDS, _MANY_ROUNDS = 8, 1000
+_GROWTH = 1.5  # of the calls made, from one look at a playing policy to the next
+_OUT_OF_REACH = (
+    "its actions depend on other matches, so it keeps state where they share it, as in a closure, "
+    "a global or a batched object; pass state=INITIAL and write policy(observation, state) -> "
+    "(action, state)"
+)
 
 
 def views(player: Any, game: Game, rounds: int, match: int = 0) -> Iterator[Any]:
@@ -41,10 +50,10 @@ def views(player: Any, game: Game, rounds: int, match: int = 0) -> Iterator[Any]
 def understudy(player: Any) -> Any:
     """A copy of a started player whose calls leave no trace in the user's own objects."""
     twin = copy.copy(player)
-    twin.rng = np.random.default_rng(0)
+    twin.rng, twin._known = np.random.default_rng(0), replace(player._known, watch=StateWatch())
     if isinstance(player._policy, Module):
         twin._policy = copy.copy(player._policy)
-        twin._policy.module, twin._policy.generators = copy.deepcopy(
+        twin._policy.module, twin._policy.generators = copy_without_envs(
             (player._policy.module, player._policy.generators)
         )
     else:
@@ -111,10 +120,44 @@ def _require_separate_matches(player: Any, game: Game) -> None:
             yield answer
 
     games = zip(actions(0, 0), actions(_FEW_ROUNDS, _MANY_ROUNDS), strict=True)
-    for index, (alone, beside) in enumerate(games):
-        if alone.shape != beside.shape or not np.allclose(alone, beside, equal_nan=True):
-            raise InputError(
-                f"its action in round {index + 1} of a trial game depended on another match, so it "
-                "keeps state where matches share it, as in a closure, a global or a batched "
-                "object; pass state=INITIAL and write policy(observation, state) -> (action, state)"
-            )
+    for alone, beside in games:
+        if _differ(alone, beside):
+            raise SharedState(_OUT_OF_REACH)
+
+
+def _differ(one: Any, other: Any) -> bool:
+    return bool(one.shape != other.shape or not np.allclose(one, other, equal_nan=True))
+
+
+class StateWatch:
+    """State may first change in a position that no trial reached, so play is watched as well."""
+
+    def __init__(self) -> None:
+        self._calls, self._due, self._is_refused = 0, math.inf, False
+
+    def begin(self, player: Any, game: Game) -> None:
+        """Before each match. An object that is copied for each may change as it likes."""
+        if self._is_refused:
+            raise SharedState(_OUT_OF_REACH)
+        if self._due == math.inf and (player.batched or inspect.isfunction(player._policy)):
+            self._player, self._game, self._digest = copy.copy(player), game, _digest(player)
+            self._at_first, self._due = understudy(player), _FEW_ROUNDS
+
+    def count_a_call(self) -> None:
+        self._calls += 1
+        if self._calls < self._due:
+            return
+        self._due *= _GROWTH
+        if (digest := _digest(self._player)) != self._digest:
+            self._digest = digest
+            with suppress(_Failed):
+                answers = map(self._answers, (self._at_first, self._player))
+                self._is_refused = any(map(_differ, *answers))
+        if self._is_refused:
+            raise SharedState(_OUT_OF_REACH)
+
+    def _answers(self, player: Any) -> list[Any]:
+        """From round 2 on, since a policy may clear its state in round 1."""
+        twin = understudy(player)
+        with seeded(0, Reach(twin).generators):
+            return [_answer(twin, it) for it in [*views(twin, self._game, _FEW_ROUNDS)][1:]]

@@ -79,12 +79,68 @@ def switches_late():
     return act
 
 
+def gives_up_at_a_wide_gap():
+    has_given_up = [False]
+
+    def act(seen):
+        has_given_up[0] |= seen[:2].max() > 0.6
+        return -seen[:2] * (not has_given_up[0])
+
+    return act
+
+
 @pytest.mark.parametrize(
-    ("policy", "batched"), [(in_a_closure, False), (switches_late, False), (InAnObject, True)]
+    "policy", [in_a_closure, switches_late, gives_up_at_a_wide_gap, InAnObject]
 )
-def test_state_out_of_reach_is_refused(policy, batched):
+def test_state_out_of_reach_is_refused(policy):
+    learner = PolicyLearner(policy(), game="losses", batched=policy is InAnObject)
     with pytest.raises(InputError, match="state=INITIAL"):
-        play(PolicyLearner(policy(), game="losses", batched=batched), "random", 2, 400)
+        play(learner, "random:error=[0,1]", 2, 400)
+
+
+RATES = np.array([3.0, 3.0])
+
+
+class Agent:
+    def act(self, seen):
+        return -RATES * seen[:2]
+
+
+class Heir(Agent):
+    def __call__(self, seen):
+        return super().act(seen)
+
+
+@pytest.mark.parametrize("policy", [Agent().act, Heir(), lambda seen: Agent().act(seen)])
+def test_weights_that_a_method_refers_to_are_copied(policy):
+    learner = PolicyLearner(policy, game="losses")
+    before = play(learner, "two-experts", **SIZE).loss
+    RATES[:] *= -1
+    assert play(learner, "two-experts", **SIZE).loss == before
+    assert play(PolicyLearner(policy, game="losses"), "two-experts", **SIZE).loss != before
+
+
+@pytest.mark.heavy
+def test_a_worker_plays_the_weights_that_were_trained_in_a_module(tmp_path, monkeypatch):
+    (tmp_path / "my_agent.py").write_text("rate = [0.0]\ndef act(seen): return -rate[0] * seen[:2]")
+    monkeypatch.syspath_prepend(tmp_path)
+    import my_agent
+
+    my_agent.rate[0] = 2.0
+    learner = PolicyLearner(lambda seen: my_agent.act(seen), game="losses")
+    (match,) = run(learner, "two-experts", repeats=1, **SIZE).matches
+    env = make("Losses", adversary="two-experts", **SIZE)
+    assert match.loss == pytest.approx(episode(env, my_agent.act)[-1][4]["loss"])
+
+
+@pytest.mark.parametrize(
+    ("settings", "action"),
+    [({"game": "losses", "losses": "signed"}, [-0.5, 1]), ({"action": "discrete"}, [0, 1, 1, 0])],
+)
+def test_an_adversary_reads_its_actions_as_its_env_does(settings, action):
+    env = make("Adversary", learner="hedge", **settings, **SIZE)
+    match = play("hedge", PolicyAdversary(lambda seen: action, env=env), **SIZE)
+    assert match.loss == pytest.approx(episode(env, lambda seen: action)[-1][4]["loss"])
 
 
 def test_an_objects_state_and_a_cache_are_no_fault():
@@ -120,11 +176,11 @@ def test_a_function_is_copied_with_its_weights_but_not_its_log():
 
 @pytest.mark.heavy
 def test_best_response_keeps_the_policy_that_its_history_lists_in_a_sync_env():
-    class Agent:
+    class Trained:
         rate = 0.0
 
     envs = make_vec("Losses", 2, vectorization_mode="sync", **SIZE)
-    agent, trainer = Agent(), BestResponse(envs, keep=1, share=1, grid=1)
+    agent, trainer = Trained(), BestResponse(envs, keep=1, share=1, grid=1)
     for agent.rate in (1.0, -1.0):
         found = trainer.challenge(PolicyLearner(lambda seen: -agent.rate * seen[:2]))
     assert trainer.history[0] < trainer.history[1]

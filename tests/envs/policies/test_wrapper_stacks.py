@@ -73,6 +73,9 @@ FOLLOWED = {
     "normalise": wrappers.NormalizeObservation,
     "stack": partial(wrappers.FrameStackObservation, stack_size=2),
     "stack on zeros": partial(wrappers.FrameStackObservation, stack_size=3, padding_type="zero"),
+    "stack on a padding": lambda env: wrappers.FrameStackObservation(
+        env, 2, padding_type=env.observation_space.high.clip(max=0.5)
+    ),
     "flatten": wrappers.FlattenObservation,
     "clip": lambda env: wrappers.TransformObservation(
         env, lambda seen: np.clip(seen, -0.7, 0.7), env.observation_space
@@ -209,6 +212,15 @@ def test_so_it_does_in_the_envs_of_stable_baselines3(inner, outer, in_processes)
         assert_equal_or_refused(inner, loss_in_env)
     finally:
         env.close()
+
+
+@pytest.mark.heavy
+def test_an_async_env_with_a_lambda_is_followed_and_goes_on():
+    envs = gymnasium.vector.AsyncVectorEnv([lambda: wrapped(["clip", "clip actions"])])
+    envs.reset(seed=0)
+    PolicyLearner(policy, env=envs)
+    assert envs.step(np.zeros((1, 3)))[0][0, -1] == pytest.approx(0.7)  # the time left, clipped
+    envs.close()
 
 
 def test_a_native_vector_env_is_followed_too():

@@ -56,6 +56,8 @@ class MigratingStore(Store):
     def _is_same_player(self, role: str, label: str, player: Player) -> bool:
         # Both formats digested the state of each global generator that the code names.
         stored = self._player_row(role, label).fingerprint
+        if stored.startswith((FORMAT_1_PREFIX, FORMAT_2_PREFIX)):
+            player = getattr(player, "as_first_stored", lambda: player)()
         if stored.startswith(FORMAT_1_PREFIX):
             pickled, _ = description(player, with_streams=True, homes=_FORMAT_1_HOMES)
             if stored != FORMAT_1_PREFIX + hashlib.sha256(pickled).hexdigest():

@@ -21,10 +21,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--truth", metavar="FILE", help="holds the outcome; joined on --round, or row by row")
     add("--expert", action="append", metavar="PATTERN", help="these are the experts; repeatable")
     add("--round", action="append", metavar="COLUMN", help="key to sort and group by; repeatable")
+    add("--together", action="append", metavar="COLUMN", help="parts a round's rows; repeatable")
     add("--by", metavar="COLUMN", help="in a long table, who gave the advice")
     add("--value", metavar="COLUMN", help="in a long table, the advice")
     add("--repeated", choices=("last", "mean"), help="for two answers by one expert in one round")
-    add("--abstain", action="append", metavar="SYMBOL", help="this is no advice; repeatable")
+    add("--abstain", action="append", metavar="SYMBOL", help="this is missing; repeatable")
     add("--no-header", action="store_true", help="the table and the truth have none; count columns")
     add("--block", type=int, default=1, metavar="N", help="weights stay fixed for N rows")
     add("--delay", type=int, default=0, metavar="D", help="outcomes arrive D rounds late")
@@ -68,7 +69,10 @@ def execute(args: argparse.Namespace) -> None:
 def _with_other_flags(message: str, args: argparse.Namespace) -> str:
     wide, long = "--expert COLUMN --expert COLUMN`", "--round COLUMN --by COLUMN --value COLUMN`"
     rounds = [] if args.by else [_flag("round", it) for it in args.round or ()]
+    together = [_flag("together", it) for it in args.together or ()]
+    rounds += together if rounds else []
     repeated = [_flag("repeated", args.repeated)] if args.repeated else []
+    repeated += together
     flags = {wide: [*_other_flags(args), *rounds], long: [*_other_flags(args), *repeated]}
     return re.sub("|".join(flags), lambda it: " ".join([*flags[it[0]], it[0]]), message)
 

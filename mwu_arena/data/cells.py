@@ -20,6 +20,7 @@ from .spelling import folded
 MAX_COLUMNS = 20_000  # a wider table most likely has its rounds as columns
 CELL = "this_cell"
 TEXT = f"coalesce({CELL}::varchar, '')"
+DELETE_OR = "delete the row if it is a summary, or else"
 _MOST_EXPRESSIONS = 100  # in one query, as DuckDB's time to plan is quadratic in them
 _BLANK, _RAGGED = 1, 2
 
@@ -91,9 +92,8 @@ class Cells:
     def coded(self, column: int, spellings: str) -> Reading:
         """Each cell's position among the texts that a query gives, or -1."""
         self.query(f"create or replace type spelling{column} as enum ({spellings})")
-        return Reading(
-            column, f"coalesce(enum_code(try_cast({TEXT} as spelling{column}))::int, -1)"
-        )
+        code = f"enum_code(try_cast({TEXT} as spelling{column}))::int"
+        return Reading(column, f"coalesce({code}, -1)")
 
     def text(self, column: int) -> str:
         return TEXT.replace(CELL, f"c{column}")
@@ -165,9 +165,9 @@ class Cells:
 
     def find(self, wanted: object) -> int:
         if not (found := self.matching(wanted)):
-            raise InputError(
-                f"{self.title} has no column {wanted!r}; it has {', '.join(self.names)}"
-            )
+            own = f"no header, so give --outcome and the others a place from 1 to {len(self.names)}"
+            own = ", ".join(self.names) if self.has_header else own
+            raise InputError(f"{self.title} has no column {wanted!r}; it has {own}")
         if len(found) > 1:
             raise InputError(f"{self.title} has {len(found)} columns named {wanted!r}; rename them")
         return found[0]

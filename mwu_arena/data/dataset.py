@@ -40,9 +40,6 @@ class Dataset(Summary):
     def __deepcopy__(self, memo: Any) -> Self:
         return self  # nothing writes to it, so all matches share one
 
-    def __repr__(self) -> str:
-        return f"<Dataset of {self.kind}: {self.rounds} rounds, {len(self.experts)} experts>"
-
     @property
     def game(self) -> Game:
         """The game that plays all of it."""

@@ -2,14 +2,14 @@
 
 import csv
 import gzip
-import io
 import re
 from collections import Counter, deque
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,8 +35,9 @@ class Delimited(Cells):
         super().__init__()
         self.path, self.file, self.title = path, str(path), title or str(path)
         self.zipped = path.suffix.lower() == ".gz"
+        self.opened: Any = partial(gzip.open if self.zipped else open, path)
         with self._reading():
-            self.delimiter = self._sniff()
+            self.delimiter = self.delimiter or self._sniff()
             head = [it for it in islice(self._records(), _HEAD_LINES) if _filled(it.cells)]
             if not head:
                 raise InputError(f"{self.title} is empty: it needs a header and a row per round")
@@ -58,16 +59,10 @@ class Delimited(Cells):
                 deque(self._records(strict_from=top.line), 0)
             self._open(parallel=not breaks)  # it pads rows in parallel only without line breaks
 
-    def _stream(self) -> IO[str]:
-        return io.TextIOWrapper(self._bytes(), "utf-8-sig")
-
-    def _bytes(self) -> Any:
-        return gzip.open(self.path) if self.zipped else self.path.open("rb")
-
     def _has_open_quotes(self) -> bool:
         """Whether a line ends within quotes. Unlike DuckDB, it also tests gzip's checksum."""
         found = False
-        with self._bytes() as stream:
+        with self.opened("rb") as stream:
             while chunk := stream.read(_CHUNK_BYTES) + stream.readline():
                 if b'"' in chunk:
                     codes = np.frombuffer(chunk + b"\n", "u1")
@@ -76,7 +71,7 @@ class Delimited(Cells):
         return found
 
     def _sniff(self) -> str:
-        with self._stream() as stream:
+        with self.opened("rt", encoding="utf-8-sig") as stream:
             lines = [line for line in islice(stream, _HEAD_LINES) if line.strip()]
         # The sniffer would take a title, a quote cut in two or decimal commas at their word.
         text = re.sub(r'(?<=\d),(?=\d)|(?<!\w)"[^"]*"|"', "x", "".join(lines)).splitlines(True)
@@ -89,7 +84,7 @@ class Delimited(Cells):
     def _records(self, strict_from: int = 0) -> Iterator[Record]:
         line = first = strict_from or 1
         form: Any = {"delimiter": self.delimiter, "strict": strict_from > 0}
-        with self._stream() as stream:
+        with self.opened("rt", encoding="utf-8-sig") as stream:
             reader = csv.reader(islice(stream, first - 1, None), skipinitialspace=True, **form)
             try:
                 for position, cells in enumerate(reader):
@@ -144,12 +139,10 @@ class Workbook(Delimited):
             raise InputError(f"{path} has {len(chosen)} sheets that may be the table; keep one")
         with TemporaryDirectory() as folder:
             sheets[chosen[0]].to_csv(copy := Path(folder, "sheet.csv"), header=False, index=False)
+            self.delimiter = ","
             super().__init__(copy, outcome, no_header, f"{path}, sheet {chosen[0]}")
             self.keep_in_memory()
         self.file = str(path)
-
-    def _sniff(self) -> str:
-        return ","
 
     def place(self, row: int) -> str:
         return super(Delimited, self).place(row + self.skipped)

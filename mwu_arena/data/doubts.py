@@ -53,9 +53,11 @@ def about_rounds(data: Dataset, given: Meaning, roles: Roles) -> Iterator[str]:
     for name in sorted(map(folded, unnamed)):
         for stem in (name[: it.start()] for it in re.finditer(_EXTENSION, name)):
             if stem in positions:
-                pair = [positions[name], positions[stem]]
-                if not is_long or _is_bound(data, *pair):  # among many firms, some share a name
-                    longer, shorter = (data.experts[at] for at in pair)
+                long, short = (data.values[:, positions[it]] for it in (name, stem))
+                gaps = (long - short)[~np.isnan(long)]
+                is_bound = data.kind == "forecasts" and ((gaps >= 0).all() or (gaps <= 0).all())
+                if is_bound or not is_long:  # among many firms, some share a name
+                    longer, shorter = (data.experts[positions[it]] for it in (name, stem))
                     yield f"{longer!r} extends the name {shorter!r}, as intervals do; {_NAME_THEM}"
 
 
@@ -69,12 +71,6 @@ def _never_right(data: Dataset, answers: int) -> Iterator[str]:
                 f"{shares.max():.0%} of the advice is {data.symbols[shares.argmax()]!r}, which the "
                 "outcome never is; give --abstain the symbol that means no advice, or NA for none"
             )
-
-
-def _is_bound(data: Dataset, one: int, other: int) -> bool:
-    """Whether one expert's forecasts all lie on the same side of the other's."""
-    gaps = (data.values[:, one] - data.values[:, other])[~np.isnan(data.values[:, one])]
-    return data.kind == "forecasts" and bool((gaps >= 0).all() or (gaps <= 0).all())
 
 
 def _unlike_advice(roles: Roles) -> Iterator[tuple[Column, str]]:
@@ -115,7 +111,7 @@ def _correlation(column: Column, truth: Column) -> float:
 
 
 def _runs_forwards(cells: Cells, column: int) -> bool:
-    ways = readings(cells, column, cells.fetch(key_codes(cells, [column]))[1], loose=True)
+    ways = readings(cells, column, cells.fetch(key_codes(cells, [column]))[1], None, "check")
     return any((np.diff(it.ranks[it.ranks >= 0]) >= 0).all() for it in ways)
 
 

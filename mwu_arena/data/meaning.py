@@ -24,6 +24,7 @@ class Meaning:
     loss: Literal["zero-one", "absolute", "square", "given", "gain"] | None = None
     expert: list[Any] | None = None
     round: list[Any] | None = None
+    together: list[Any] | None = None
     by: Any = None
     value: Any = None
     repeated: Literal["last", "mean"] | None = None

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..core.game import MAX_SYMBOLS
 from ..errors import InputError
-from .cells import CELL, TEXT, Cells, Frame, Parquet, Reading
+from .cells import CELL, DELETE_OR, TEXT, Cells, Frame, Parquet, Reading
 from .dataset import ASLEEP, Dataset, Pending, is_gap
 from .delimited import Delimited, Workbook
 from .doubts import about_columns, about_rounds
@@ -31,13 +31,14 @@ Columns = list[NDArray[Any]]
 
 
 def read_dataset(source: Any, given: Meaning) -> Dataset:
-    round, is_long = given.round or [], given.by is not None
-    if is_long != (given.value is not None) or (is_long and not round):
-        raise InputError("a long table needs all of --round, --by and --value")
-    if given.repeated and not is_long:
-        raise InputError("--repeated is for a long table; give --round, --by and --value too")
+    is_long = given.by is not None or given.value is not None or given.repeated
+    if is_long and (given.by is None or given.value is None or not given.round):
+        raise InputError("a long table needs all of --round, --by and --value, as does --repeated")
+    if given.together and not given.round:
+        raise InputError("--together parts the rows that share a key; name that key in --round")
+    given.round = round = [*(given.round or ()), *(given.together or ())]
     named = (given.value, given.outcome if given.truth is None else None, *round)
-    naming, unused = next((it for it in named if it is not None), None), 0
+    naming, joined = next((it for it in named if it is not None), None), None
     cells = _open(source, naming, [*round, given.by] if is_long else round, given.no_header)
     with cells.database, ExitStack() as stack:
         if given.truth is not None:
@@ -46,7 +47,7 @@ def read_dataset(source: Any, given: Meaning) -> Dataset:
             keyed = range(len(round) + 1) if given.no_header else round
             truth = _open(given.truth, outcome, keyed, given.no_header)
             stack.enter_context(truth.database)
-            unused = join(cells, truth, outcome, given)
+            joined = join(cells, truth, outcome, given)
         roles = assign(cells, given)
 
         def refuse(doubts: Iterator[str]) -> None:
@@ -54,7 +55,7 @@ def read_dataset(source: Any, given: Meaning) -> Dataset:
                 raise refusal(cells, given, roles.columns, doubt)
 
         refuse(about_columns(cells, given, roles))
-        data = _read(cells, given, roles, unused)
+        data = _read(cells, given, roles, *joined or (0, None))
         refuse(about_rounds(data, given, roles))
         return data
 
@@ -72,39 +73,47 @@ def _open(source: Any, naming: object, keyed: Sequence[object], no_header: bool)
     return (Workbook if is_workbook else Delimited)(path, naming, no_header)
 
 
-def _read(cells: Cells, given: Meaning, roles: Roles, unused: int) -> Dataset:
+def _read(cells: Cells, given: Meaning, roles: Roles, unused: int, joined_on: Any) -> Dataset:
     used = [*roles.experts, *filter(None, [roles.outcome])]
     labels = sorted(at for at in roles.left_out if not cells.numeric[at])[:1]
     summary = f"if({TEXT} >= 'A', regexp_full_match({TEXT}, '{_SUMMARY}'), false)"
     round = [*map(cells.find, given.round or ())]
     keyed = round if given.by is None else [*round, cells.find(given.by)]
     more = key_codes(cells, keyed) + [Reading(at, summary) for at in labels]
+    more += [Reading(it.position, f"trim({TEXT}) = ''") for it in roles.ids]
     if roles.kind == "symbols":
         rows, columns, symbols = _symbols(cells, used, more, declared=given.loss is not None)
     else:
         (rows, columns), symbols = _numbers(cells, used, more), []
+    blanks = [columns.pop() for _ in roles.ids][::-1]
     if labels and (marked := columns.pop())[-1] and marked.sum() == 1:
         raise cells.fault(rows[-1], labels[0], "marks a summary, not a round; delete that row")
     columns, codes = columns[: len(used)], dict(zip(keyed, columns[len(used) :], strict=True))
     outcomes = columns.pop() if roles.outcome else np.zeros(len(rows))
+    keyless = (it & ~is_gap(outcomes) & (it.mean() < 0.5) for it in blanks)  # notes are sparser
+    if fault := _first(rows, roles.ids, keyless):
+        raise cells.fault(*fault, f"is an empty key; {DELETE_OR} fill it in or --ignore the column")
     left_out = {cells.name(at): why for at, why in sorted(roles.left_out.items())}
-    ranks = [keys(cells, it, rows, codes[it], decimal=given.decimal)[0].ranks for it in round]
+    ranks = [keys(cells, it, rows, codes[it], given.decimal, "sort")[0].ranks for it in round]
+    rounds = combined(ranks) if ranks else np.arange(len(rows))
+    in_turn = len(round) - len(given.together or ())
+    times = combined(ranks[:in_turn]) if given.together else rounds
     if given.by is not None:
-        (who,) = keys(cells, by := keyed[-1], rows, codes[by], names=True, spelt_out=True)
-        rounds, everyone = combined(ranks), who.names.tolist()
+        (who,) = keys(cells, by := keyed[-1], rows, codes[by], None, "name")
+        everyone = who.names.tolist()
         values = _pivot(cells, by, rows, rounds, who, columns[0], given.repeated)
         outcomes = _by_round(cells, used[-1].position, rows, rounds, outcomes)
         kept = sorted(chosen(everyone, given.expert or ["*"], cells.title))
         names, values = [everyone[i] for i in kept], _taken(values, kept, 1)
-        numbers, firsts = np.arange(1, len(values) + 1), np.arange(len(values))
+        numbers = np.arange(1, len(values) + 1)
+        times = times[np.unique(rounds, return_index=True)[1]] if given.together else numbers
         left_out |= dict.fromkeys(sorted({*everyone} - {*names}), "not named")
         del left_out[cells.name(by)]
     else:
-        rounds = combined(ranks) if ranks else np.arange(len(rows))
         order = np.argsort(rounds, kind="stable") if ranks else slice(None)
-        firsts = rounds[order].searchsorted(rounds[order]) if ranks else rounds
-        values, outcomes = _side_by_side(columns)[order], outcomes[order]
+        values, outcomes, times = _side_by_side(columns)[order], outcomes[order], times[order]
         names, numbers = [it.name for it in roles.experts], np.arange(1, len(rows) + 1)[order]
+    firsts = times.searchsorted(times) if ranks else rounds
     outcome = roles.outcome.name if roles.outcome else None
     name, uses = Counter(map(folded, [*names, outcome or ""])).most_common(1)[0]
     if uses > 1:
@@ -140,6 +149,9 @@ def _read(cells: Cells, given: Meaning, roles: Roles, unused: int) -> Dataset:
         rows_without_outcome=int(unknown.sum()),
         rows_without_advice=int((silent & ~unknown).sum()),
         unused_truths=unused,
+        key=[*map(cells.name, round)],
+        joined_on=joined_on,
+        first_key_repeats=in_turn > 1 and len(np.unique(firsts)) > int(ranks[0].max()) + 1,
         lines_above_header=cells.lines_above,
         has_header=cells.has_header,
     )
@@ -163,24 +175,22 @@ def _pivot(
     values, taken, places = _gaps(count * n, advice), np.zeros(count * n, bool), rounds * n
     places += who.ranks
     if repeated:
-        places, advice = _one_answer(places, advice, repeated)
+        if advice.dtype.kind == "i" and repeated == "mean":
+            raise InputError("symbols have no mean; give --repeated last, or --loss for forecasts")
+        backwards = np.flatnonzero(~is_gap(advice))[::-1]  # a gap is no answer
+        places, last, which = np.unique(places[backwards], return_index=True, return_inverse=True)
+        means = np.bincount(which, advice[backwards]) / np.bincount(which)
+        advice = advice[backwards[last]] if repeated == "last" else means
     values[places], taken[places] = advice, True
     if np.count_nonzero(taken) < len(places):
-        fix = "give --repeated last or --repeated mean, or add to --round what parts the rounds"
+        fix = (
+            "name what parts the rows, such as a shop, in --together, since with a second --round "
+            "one learns from the other's outcome. Only for revised answers give --repeated last or "
+            "--repeated mean, which score one number for all. Of quantiles, keep the rows of one"
+        )
         again = np.delete(rows, np.unique(places, return_index=True)[1])[0]
         raise cells.fault(again, by, f"answers its round again; {fix}")
     return values.reshape(count, n)
-
-
-def _one_answer(places: Any, advice: Any, repeated: str) -> tuple[Any, Any]:
-    """Each place once, with the last of its answers or their mean. A gap is no answer."""
-    if advice.dtype.kind == "i" and repeated == "mean":
-        raise InputError("symbols have no mean; give --repeated last, or --loss for forecasts")
-    backwards = np.flatnonzero(~is_gap(advice))[::-1]
-    once, last, which = np.unique(places[backwards], return_index=True, return_inverse=True)
-    if repeated == "last":
-        return once, advice[backwards[last]]
-    return once, np.bincount(which, advice[backwards]) / np.bincount(which)
 
 
 def _by_round(cells: Cells, column: int, rows: Any, rounds: Any, truths: Any) -> NDArray[Any]:
@@ -190,29 +200,23 @@ def _by_round(cells: Cells, column: int, rows: Any, rounds: Any, truths: Any) ->
         rows, rounds, truths = rows[known], rounds[known], truths[known]
     outcomes[rounds] = truths
     if (clash := outcomes[rounds] != truths).any():
-        cause = "is not the outcome of its round's other rows; add a column to --round"
+        cause = "is not the outcome of its round's other rows; name what parts them in --together"
         raise cells.fault(rows[clash.argmax()], column, cause)
     return outcomes
 
 
-def _numbers(
-    cells: Cells, used: Sequence[Column], more: list[Reading]
-) -> tuple[NDArray[Any], Columns]:
-    typed = f"coalesce({CELL}, 'nan'::double)"
-    silent, wanted = used[0].abstentions, []
-    cells.query("set variable silent = ?::varchar[]", [it for it in silent if isinstance(it, str)])
-    is_silent = f"lower(trim({TEXT}, '{SPACES}')) in getvariable('silent')"
+def _numbers(cells: Cells, used: Sequence[Column], more: list[Reading]) -> tuple[Any, Columns]:
+    wanted, words = [], [it for it in used[0].abstentions if isinstance(it, str)]
+    cells.query("set variable words = ?::varchar[]", words)
     for it in used:
-        sql = typed if cells.numeric[it.position] else it.notation.sql(CELL)
-        wanted.append(
-            Reading(it.position, f"if({is_silent}, 'nan', {sql})" if it.abstentions else sql)
-        )
+        sql = f"coalesce({CELL}, 'nan')" if cells.numeric[it.position] else it.notation.sql(CELL)
+        codes = [repr(code) for code in it.abstentions if isinstance(code, float)]
+        is_word = f"lower(trim({TEXT}, '{SPACES}')) in getvariable('words')"
+        silenced = f"if({is_word} or {sql} in {codes}::double[], 'nan', {sql})"
+        wanted.append(Reading(it.position, silenced if it.abstentions else sql))
     rows, *columns = cells.fetch(wanted + more)
-    for at in (at for at, it in enumerate(used) if it.abstentions):
-        is_code = np.isin(columns[at], [it for it in silent if isinstance(it, float)])
-        columns[at] = np.where(is_code, np.nan, columns[at])
     if fault := _first(rows, used, (abs(it) > LARGEST_VALUE for it in columns)):
-        cause = f"is not a finite number below {LARGEST_VALUE:g}; correct it, or leave it empty"
+        cause = f"is not a finite number below {LARGEST_VALUE:g}; {DELETE_OR} correct the cell"
         raise cells.fault(*fault, cause)
     return rows, columns
 
@@ -223,9 +227,7 @@ def _first(rows: Any, used: Sequence[Column], marks: Iterable[Any]) -> tuple[int
     return min(((rows[it.argmax()], c.position) for c, it in marked if it.any()), default=None)
 
 
-def _encode(
-    cells: Cells, used: Sequence[Column], more: list[Reading], spellings: list[str]
-) -> Columns:
+def _encode(cells: Cells, used: list[Column], more: list[Reading], spellings: list[str]) -> Columns:
     """Each cell's position among the spellings, or -1."""
     if all(len(it.encode()) <= 1 for it in spellings):  # twice as fast as DuckDB's enum
         byte = f"if(strlen({TEXT}) <= 1, ascii({TEXT}), 255)::utinyint"
@@ -238,18 +240,19 @@ def _encode(
     return cells.fetch([Reading(it.position, f"{code}::smallint") for it in used] + more)
 
 
-def _abstain(columns: Columns, experts: int, meanings: list[Any], silent: set[Any]) -> None:
-    """Give advice that abstains the code 0, an empty cell's. The outcome keeps its symbols."""
-    codes = [code for code, it in enumerate(meanings) if it in silent]
-    columns[:experts] = [np.where(np.isin(it, codes), 0, it) for it in columns[:experts]]
+def _abstain(columns: Columns, experts: int, meanings: list[Any], silent: set[Any]) -> list[Any]:
+    """The spellings' meanings, without those that abstain. Code 0 is an empty cell's."""
+    meanings = [None if it in silent - {0} else it for it in meanings]
     outcomes = {meanings[code] for code in np.unique(columns[experts])}
-    meanings[:] = [None if it in silent - outcomes else it for it in meanings]
-    if 0 in silent and -1 not in outcomes and {*meanings} <= {None, -1, 0, 1}:
-        meanings[:] = [0.0 if it == -1 else it for it in meanings]  # votes of -1 and 1 on 0 and 1
+    if 0 not in silent or -1 in outcomes or {*meanings} - {None, -1, 0, 1}:
+        return [None if it in silent else it for it in meanings]
+    zeros = [code for code, it in enumerate(meanings) if it == 0]  # votes of -1 and 1 on 0 and 1
+    columns[:experts] = [np.where(np.isin(it, zeros), 0, it) for it in columns[:experts]]
+    return [0.0 if it == -1 else it for it in meanings]
 
 
 def _symbols(
-    cells: Cells, used: Sequence[Column], more: list[Reading], declared: bool
+    cells: Cells, used: list[Column], more: list[Reading], declared: bool
 ) -> tuple[NDArray[Any], Columns, list[str]]:
     """The rows, the columns as symbols' numbers, and the symbols' names."""
     spellings = sorted({""}.union(*(it.cells for it in used)))
@@ -267,7 +270,7 @@ def _symbols(
 
     meanings = [used[-1].notation.symbol(spelling) for spelling in spellings]
     if silent := used[0].abstentions - {None}:
-        _abstain(columns, len(used) - 1, meanings, silent)
+        meanings = _abstain(columns, len(used) - 1, meanings, silent)
     merged = merge_truth_values({it for it in meanings if it is not None})
 
     def refuse(symbols: Collection[Symbol], cause: str | None) -> None:
@@ -280,16 +283,15 @@ def _symbols(
     refuse({it for it in numbers if np.isinf(it)}, "is not finite; correct it, or leave it empty")
     headers = {folded(it.name) for it in used}
     if headers <= texts:
-        refuse({folded(used[-1].name)}, "repeats the header; delete that row")
+        fix = "give --no-header if the first line is a round, or else delete that row"
+        refuse({folded(used[-1].name)}, f"repeats the header; {fix}")
     broken = {it for it, raw in zip(meanings, spellings, strict=True) if it and "\n" in raw.strip()}
     refuse(broken, "runs over several lines; close its quotes")
     if not declared:
         if numbers and texts:  # the outcome's first rows say which of the two belong
-            is_text = not any(
-                isinstance(used[-1].notation.symbol(it), float) for it in used[-1].cells
-            )
+            is_text = numbers.isdisjoint(map(used[-1].notation.symbol, used[-1].cells))
             words = "a number among text" if is_text else "text among numbers"
-            fix = "correct it, or give --loss zero-one if it is a symbol"
+            fix = f"{DELETE_OR} correct it, or give --loss zero-one if it is a symbol"
             refuse(numbers if is_text else texts, f"is {words}; {fix}")
         refuse(numbers - SMALL_NUMBERS, None)
 

@@ -1,7 +1,7 @@
 """Plays learners against a whole table, and reports in the data's own units."""
 
 import copy
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -34,14 +34,6 @@ from .table import Table
 NUMERIC_LEARNERS = ("follow-the-leader", "hedge", "adahedge", "ml-poly")
 
 
-def _verdict(data: Dataset, lateness: int, best: float, regret: float) -> str:
-    """From totals of losses whose size is at most 1."""
-    game, figures = replace(data.game, delay=lateness), (best, regret, regret - best)
-    if data.kind == "losses" and data.extremes[0] < 0:
-        figures = from_signed(*figures, data.rounds)
-    return "too-short" if is_too_short(game) else LADDER[rung(*figures, allowance(game))[0]]
-
-
 def _questions(data: Dataset, block: int) -> Iterator[Question]:
     for place, row in zip(data.pending.places.tolist(), data.pending.values, strict=True):
         after, awake = int(data.places.searchsorted(place)), (~is_gap(row)).astype(float)
@@ -49,15 +41,9 @@ def _questions(data: Dataset, block: int) -> Iterator[Question]:
 
 
 def _score(
-    table: Table,
-    seed: int,
-    record: bool,
-    measures: Any,
-    block: int,
-    delay: int,
-    label: str,
-    learner: Learner,
-) -> Score:
+    table: Table, seed: int, record: bool, measures: Any, block: int, delay: int, learner: Learner
+) -> dict[str, Any]:
+    """The fields of this learner's Score."""
     data, table = table.data, copy.copy(table)
     table.row_by_row = True  # the feedback keeps such rows together
     in_range = data.kind == "losses" and max(map(abs, data.extremes)) <= table.scale
@@ -87,10 +73,13 @@ def _score(
         return value if peak == table.scale and not table.gradient and value == value else None
 
     best, regret = totals["best_expert_loss"] / peak, totals["regret"] / peak
+    figures = best, regret, regret - best
+    if data.kind == "losses" and data.extremes[0] < 0:
+        figures = from_signed(*figures, data.rounds)
     lateness = delay if blocks is None else delay + int(np.bincount(blocks).max()) - 1
-    verdict = (
-        _verdict(data, min(lateness, MAX_DELAY), best, regret) if peak == table.scale else None
-    )
+    late = replace(game, delay=min(lateness, MAX_DELAY))
+    verdict = "too-short" if is_too_short(late) else LADDER[rung(*figures, allowance(late))[0]]
+    totals["verdict"] = verdict if peak == table.scale else None
     totals["measures"] = {it.comparator.spec: it.values().item() for it in regrets}
     totals["measure_bounds"] = {it.comparator.spec: bound(it.comparator) for it in regrets}
     forecasts = own if data.kind == "forecasts" else None
@@ -102,7 +91,7 @@ def _score(
     final = arena.weights_after_the_end()
     totals |= {"final_weights": None if final is None else final[:, 0].tolist(), "error": error}
     totals["bound_claimed"] = not is_built_in(type(learner))
-    return Score(label, verdict=verdict, divisor=divisor, pending=answers, **totals)
+    return totals | {"divisor": divisor, "pending": answers}
 
 
 def replay(
@@ -133,11 +122,9 @@ def replay(
         raise InputError("a Table carries its own data and options; pass them to Table.of")
     table = source if isinstance(source, Table) else Table.of(source, **options)
     if table.relabel:
-        raise InputError(
-            "replay reports the table's own symbols; use relabel in a tournament or env"
-        )
+        raise InputError("replay reports the table's symbols; use relabel in a tournament or env")
     data = table.data
-    defaults: Iterable[str] = DEFAULT_LEARNERS if data.kind == "symbols" else NUMERIC_LEARNERS
+    defaults = DEFAULT_LEARNERS if data.kind == "symbols" else NUMERIC_LEARNERS
     players = players or entrants_of(Learner, defaults, "")
     # A plain-Python learner holds the GIL, and may not be safe in a thread beside another.
     threaded = all(is_compiled(it.player) for it in players.values())
@@ -146,10 +133,10 @@ def replay(
     try:
         compared = pool.submit(compare, data)
         score = partial(_score, table, seed, record, measures, block, delay)
-        jobs = {label: pool.submit(score, label, it.player) for label, it in players.items()}
+        jobs = {label: pool.submit(score, it.player) for label, it in players.items()}
         for label, job in jobs.items():
             try:
-                scores[label] = job.result()
+                scores[label] = Score(label, **job.result())
             except CannotPlay as reason:
                 skipped[label] = str(reason)
         if not scores:

@@ -105,15 +105,12 @@ class Replay:
         """Write `frame()` and the version as CSV. Text that a spreadsheet would run is inert."""
         rounds = self.frame().assign(version=__version__)
         for name in rounds.select_dtypes(exclude="number"):
-            rounds[name] = rounds[name].map({it: _inert(it) for it in rounds[name].unique()})
+            risky = (it for it in rounds[name].unique() if is_formula(it))
+            inert = {it: f"'{it}" for it in risky if not it[1:].replace(".", "", 1).isdigit()}
+            rounds[name] = rounds[name].replace(inert)
         with ROUNDS.draft(path) as draft:
             rounds.to_csv(draft, index=False)
 
 
 def _part(record: object, base: Any) -> dict[str, Any]:
     return {it.name: getattr(record, it.name) for it in fields(base)}
-
-
-def _inert(text: str) -> str:
-    risky = is_formula(text) and not text[1:].replace(".", "", 1).isdigit()
-    return f"'{text}" if risky else text

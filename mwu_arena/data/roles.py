@@ -13,7 +13,7 @@ from .meaning import Meaning, asks_when_in_doubt
 from .sample import Column, sample
 from .spelling import folded, is_decorated_number
 
-_KEY = r"(.*[ _])?(id|date)|.*(?-i:[a-z]I[dD])|index|item|round|step|time|year|month|week|day"
+_KEY = r"(?i)(.*[ _])?(id|date)|.*(?-i:[a-z]I[dD])|index|item|round|step|time|year|month|week|day"
 _WITNESS = r"(expert_\d+,)+(outcome,)?(in_cycle,)?"
 ROWS_COUNTED = 10**5  # enough to show keys that repeat, without another pass over a large file
 _SHOWN = 50  # columns, at either end of a wide table
@@ -26,6 +26,7 @@ class Roles(NamedTuple):
     experts: list[Column]  # in a long table, the one column of values
     unnamed: list[Column]  # the experts that the user did not name
     labels: list[Column]  # left out, though not by --ignore or --round
+    ids: list[Column]  # the first labels that name a row, if --round does not
     left_out: dict[int, str]
     is_witness: bool
 
@@ -89,7 +90,9 @@ def assign(cells: Cells, given: Meaning) -> Roles:
         raise refusal(cells, given, columns, "no column looks like advice; name it in --expert")
     unnamed = [it for it in experts if it.position not in stated | kept]
     labels = [it for it in others if it.position in left_out]
-    return Roles(kind, columns, truth, experts, unnamed, labels, left_out, witness)
+    ids = [it for it in labels if not it.position or it.is_dated or re.fullmatch(_KEY, it.name)]
+    ids = ids[:2] if not keyed and asks_when_in_doubt() else []
+    return Roles(kind, columns, truth, experts, unnamed, labels, ids, left_out, witness)
 
 
 def refusal(cells: Cells, given: Meaning, columns: list[Column], doubt: str) -> InDoubt:
@@ -146,7 +149,7 @@ def _label(
         return it.kind
     steps = np.diff(it.numbers)
     advises = own <= {0.0, 1.0, *(outcomes if kind == "symbols" else ())} and not it.never_repeats
-    if it.is_whole and not advises and re.fullmatch(_KEY, it.name, re.IGNORECASE):
+    if it.is_whole and not advises and re.fullmatch(_KEY, it.name):
         return "an index, id or date, by its name"
     spread = truth.numbers.std() if truth and len(truth.numbers) else 0.0
     follows = truth and mean_error(it, truth) < spread / 2

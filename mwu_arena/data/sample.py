@@ -14,6 +14,7 @@ from .spelling import NOTATIONS, TRUTH_VALUES, Notation, Symbol, is_date
 # Python looks at each sampled cell, so they are few. With under 30 rows a correlation says little.
 _SAMPLE_CELLS, _SAMPLE_ROWS = 10_000, range(30, 1000)
 SMALL_NUMBERS = set(range(-9, 10))  # without --loss, no other number is a symbol
+_TIME = r"(?i)(.*[ _])?(date|time|timestamp)|year|day|week|round|step"
 
 
 @dataclass(eq=False)
@@ -68,9 +69,7 @@ class Column:
 
     @property
     def tells_time(self) -> bool:
-        counts = re.fullmatch(
-            r"(?i)(.*[ _])?(date|time|timestamp)|year|day|week|round|step", self.name
-        )
+        counts = re.fullmatch(_TIME, self.name)
         is_key = self.never_repeats or "date" in self.name.lower()
         return self.is_dated or bool(counts and self.is_whole and is_key)
 
@@ -91,8 +90,8 @@ def sample(cells: Cells, ignored: set[int], outcome: int | None, given: Meaning)
     written = [[] if i in ignored or cells.numeric[i] else it for i, it in enumerate(first)]
     mark, silent = given.decimal or _decimal_mark(cells, rows.tolist(), written), given.abstentions
     notations = [NOTATIONS["point" if typed else mark] for typed in cells.numeric]
-    return [
-        Column(i, cells.name(i), first[i], notations[i], set() if i == outcome else silent)
+    return [  # an outcome of 0 is too common to stand for none
+        Column(i, cells.name(i), first[i], notations[i], silent - {0} if i == outcome else silent)
         for i in range(width)
     ]
 
@@ -113,11 +112,8 @@ def _decimal_mark(cells: Cells, rows: list[int], sample: list[list[str]]) -> str
     if any(proofs.values()) or not doubtful:
         return max(proofs, key=lambda name: proofs[name])
     row, position, mark = doubtful[0]
-    if cells.delimiter == ";":  # 980 beside 1.234 suggests thousands
-        safe = not any(re.fullmatch(r"\s*-?\d{2,3}\s*", cell) for cell in sample[position])
-    else:
-        safe = mark == "point"
-    if not safe:
+    thousands = any(re.fullmatch(r"\s*-?\d{2,3}\s*", it) for it in sample[position])  # 980, 1.234
+    if thousands if cells.delimiter == ";" else mark == "comma":
         cause = "has decimals or thousands; say which with --decimal point or --decimal comma"
         raise cells.fault(row, position, cause)
     return mark

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -30,10 +31,8 @@ class Notation:
         text = cell.strip(SPACES)
         if re.fullmatch(self.pattern, text) or text.lstrip("+-").lower() in ("inf", "infinity"):
             plain = re.sub(self.grouping, "", text).replace(self.mark, ".").replace(MINUS, "-")
-            try:
+            with suppress(ValueError):  # signs and marks without a digit
                 return float(plain)
-            except ValueError:  # signs and marks without a digit
-                pass
         return None
 
     def symbol(self, cell: str) -> Symbol | None:

@@ -48,11 +48,8 @@ class Table(Adversary, Meaning):
 
     @classmethod
     def of(cls, source: Any, outcome: str | int | None = None, **values: Any) -> Self:
-        """A table from a path, a data frame, a dict of columns, or an array with a row per round.
-
-        Columns are given by name or by position.
-        """
-        table = cls(**{name: it for name, it in values.items() if not _is_empty(it)})
+        """A table from a path, data frame, dict of columns or array, with a row per round."""
+        table = cls(**{name: it for name, it in values.items() if it is not None})
         table._load(source, outcome)
         return table
 
@@ -64,7 +61,7 @@ class Table(Adversary, Meaning):
         given = copy.copy(self)
         vars(given)["outcome"] = outcome
         if self.no_header and self.path is not None:  # a spec counts as the flags do, from 1
-            for name in ("round", "expert", "ignore", "keep", "by", "value"):
+            for name in ("round", "together", "expert", "ignore", "keep", "by", "value"):
                 if (it := getattr(self, name)) is not None:
                     setattr(given, name, [*map(str, it)] if isinstance(it, list) else str(it))
         self.data = data = read_dataset(source, given)
@@ -109,7 +106,7 @@ class Table(Adversary, Meaning):
         if not self.row_by_row:
             raise CannotPlay(
                 "rows with an equal key are forecast together, which only replay does; to play "
-                "them one by one, add to round a column that parts them"
+                "them one by one, each learning from the last, add to round what parts them"
             )
         whole = self.data.game
         if game.experts != whole.experts or (game.rounds or 0) > whole.horizon:
@@ -170,7 +167,3 @@ class Table(Adversary, Meaning):
             for i in range(game.experts):
                 losses[i] /= divisor
             self.divisor = divisor
-
-
-def _is_empty(value: object) -> bool:
-    return value is None or (isinstance(value, list | tuple) and not value)

@@ -23,6 +23,9 @@ class Summary:
     left_out: dict[str, str]
     gaps: list[int]  # the rounds that each expert sleeps
     together: int  # the most rows that have one key, and so are forecast together
+    key: list[str]  # the columns of --round, then those of --together
+    first_key_repeats: bool  # whether rounds with one value in the first are played in turn
+    joined_on: list[str] | None  # the truth file's share of the key; empty if it pairs row by row
     rows_without_outcome: int
     rows_without_advice: int
     unused_truths: int
@@ -41,11 +44,22 @@ class Summary:
             lines.append("If these numbers are forecasts, give --loss absolute or --loss square.")
         if self.outcome is not None:
             lines.append(f"Outcome: {self.outcome}.")
+        if self.joined_on is not None:
+            how = f"on {_listed(self.joined_on)}" if self.joined_on else "row by row"
+            lacking = " and ".join(it for it in self.key if it not in self.joined_on)
+            copied = f"It has no column {lacking}, so every {lacking} gets the same outcome."
+            lines.append(f"The truth is joined {how}. {copied if lacking else ''}".strip())
         lines.append(f"Experts ({len(self.experts)}): {_listed(self.experts)}.")
         if not self.has_header:
             lines.append("It has no header, so the experts are numbered.")
         if self.together > 1:
             lines.append(f"Rows with an equal key are forecast together, up to {self.together}.")
+        if self.first_key_repeats:
+            lines.append(
+                f"Rounds are played by {', then '.join(self.key)}. Each learns from the outcomes "
+                f"of all before it, even those with the same {self.key[0]}. To forecast those "
+                f"together, give --together {self.key[1]} in place of --round {self.key[1]}."
+            )
         if self.left_out:
             reasons = (f"{name} ({why})" for name, why in self.left_out.items())
             lines.append(f"Left out: {', '.join(reasons)}.")

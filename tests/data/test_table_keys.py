@@ -21,8 +21,9 @@ def played(keys, order, **options):
 
 # Each spelling keeps moments apart that differ by its step.
 DAYS = """%Y-%m-%d|%Y/%m/%d|%Y%m%d|%d.%m.%Y|%m/%d/%Y|%d/%m/%y|%m/%d/%y|%y-%m-%d|%y/%m/%d|%b %d, %Y
-|%d %B %Y|%d-%b-%y|%d%b%Y|%a %d %b %Y|%A, %B %d, %Y|%Y-%j|%b %d|%d %b|%m/%d|%d/%m|%Y年%m月%d日"""
-MONTHS = "%Y-%m|%Y.%m|%m/%Y|%m.%Y|%m/%y|%b-%y|%b %Y|%B %Y|%Y %b|%YM%m|%b|%B"
+|%d %B %Y|%d-%b-%y|%d%b%Y|%a %d %b %Y|%A, %B %d, %Y|%Y-%j|%b %d|%d %b|%m/%d|%d/%m|%Y年%m月%d日
+|%d%m%Y|%m%d%Y|%y%m%d|%d%m%y|%b. %d, %Y"""
+MONTHS = "%Y-%m|%Y.%m|%m/%Y|%m.%Y|%m/%y|%b-%y|%b %Y|%B %Y|%Y %b|%YM%m|%b|%B|%m%Y|%Y%m"
 MINUTES = """%Y-%m-%d %H:%M|%Y-%m-%dT%H:%M:%SZ|%Y-%m-%d %I:%M %p|%Y-%m-%d %I:%M%p|%d.%m.%Y %H:%M
 |%m/%d/%y %I:%M:%S %p|%H:%M|%I:%M %p|%c"""
 STEPS = [(DAYS, timedelta(1)), (MONTHS, timedelta(31)), (MINUTES, timedelta(minutes=61))]
@@ -43,7 +44,10 @@ NUMBERS = [
     lambda it: it * 1e-20,
     lambda it: f"Q{int(4 * it) % 4 + 1} {5000 + int(4 * it) // 4}",
     lambda it: f"{5000 + int(4 * it) // 4}Q{int(4 * it) % 4 + 1}",
+    lambda it: f"t{int(4 * it):+}",
 ]
+WEEKS = ["{0}{1}", "{0}.{1}", "{1:02}{0}", "wk{1:02}-{2:02}", "{0} {3}"]
+FRENCH = "janvier février mars avril mai juin juillet août septembre octobre novembre décembre"
 
 
 @st.composite
@@ -67,6 +71,16 @@ def numbers(draw):
     return list(map(draw(st.sampled_from(NUMBERS)), (it / 4 for it in quarters)))
 
 
+@st.composite
+def weeks(draw):
+    """Weeks or months around the turn of a year."""
+    spelling, year = draw(st.sampled_from(WEEKS)), draw(st.integers(1990, 2030))
+    length = 12 if "{3}" in spelling else 52
+    counts = sorted(draw(st.sets(st.integers(-6, 12), min_size=2, max_size=6)))
+    parts = (divmod(year * length + count, length) for count in counts)
+    return [spelling.format(y, at + 1, y % 100, FRENCH.split()[at % 12]) for y, at in parts]
+
+
 def restores_or_refuses(keys, random):
     order = random.sample(range(len(keys)), len(keys))
     try:
@@ -76,14 +90,14 @@ def restores_or_refuses(keys, random):
 
 
 @settings(max_examples=20)
-@given(moments() | numbers(), st.randoms())
+@given(moments() | numbers() | weeks(), st.randoms())
 def test_shuffled_keys_are_restored_or_refused(keys, random):
     restores_or_refuses(keys, random)
 
 
 @pytest.mark.exhaustive
 @settings(max_examples=800)
-@given(moments() | numbers(), st.randoms())
+@given(moments() | numbers() | weeks(), st.randoms())
 def test_many_shuffled_keys_are_restored_or_refused(keys, random):
     restores_or_refuses(keys, random)
 
@@ -101,6 +115,14 @@ def test_many_shuffled_keys_are_restored_or_refused(keys, random):
         ["02", "10", "US"],
         ["web09-en0000-66-24091", "web09-en0001-12-11111"],
         ["FRA", "GER", "MAR"],
+        ["Q4 2029", "Q1 2030"],
+        ["20Nov2023", "01Dec2023"],
+        ["Mon 20 Nov 2023", "Fri 1 Dec 2023"],
+        ["Monday, November 20, 2023", "Friday, December 1, 2023"],
+        ["Jan. 5, 2020", "March 2, 2020", "Sept. 1, 2020"],
+        [201011, 201012, 201101],
+        [9, 10112, 10201, 30122023],
+        ["doc1-02", "doc2-01", "item-3"],
     ],
     ids=str,
 )
@@ -109,11 +131,40 @@ def test_keys_that_are_restored(keys):
 
 
 @pytest.mark.parametrize(
-    "keys", ["1/31|2/1", "Dec-99|Jan-00", "Q4 2029|Q1 2030", "12/31/68|1/13/69", "Thu|Fri"]
+    "keys", ["1/31|2/1", "Dec-99|Jan-00", "Q4-29|Q1-30", "12/31/68|1/13/69", "Thu|Fri"]
 )
 def test_keys_that_are_refused(keys):
     with pytest.raises(InputError, match="look like dates, times or numbers"):
         played(keys.split("|"), [0, 1])
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "31122023|01012024",
+        "12312023|1012024",
+        "122023|012024",
+        "991231|101",
+        "202352|20241",
+        "2023.52|2024.1|2024.2|2024.10",
+        "2024.9|2024.10",
+        "wk52-23|wk01-24",
+        "2020 janvier|2020 février",
+        "t-2|t-1|t+1",
+        "aB|Ab",
+        "1.1|1.10",
+        "01|1",
+    ],
+)
+def test_keys_that_would_be_misplaced_or_merged_are_refused(keys):
+    with pytest.raises(InputError, match=r"write them like|two keys alike") as refusal:
+        played(keys.split("|"), [*range(keys.count("|") + 1)])
+    assert "--decimal" not in str(refusal.value)
+
+
+def test_packed_dates_in_order_need_no_round():
+    table = {"date": ["30122023", "31122023", "01012024"], "a": [0.5, 1, 0], "b": [1, 0, 0.5]}
+    assert Table.of(table, loss="given").data.values[:, 0].tolist() == [0.5, 1, 0]
 
 
 def test_decimal_says_whether_a_comma_parts_thousands():

@@ -170,10 +170,17 @@ def test_repeated_answers(repeated, anns):
 
 
 def test_abstaining_in_forecasts_and_in_words():
-    Path("t.csv").write_text("a;b;outcome\n1,5;-99,9;-99,9\nIt's Off;2,5;2\n1;2;3\n")
-    data = Table.of("t.csv", loss="square", abstain=[-99.9, "it's off"]).data
+    Path("t.csv").write_text("a;b;outcome\n1;2;-99,9\n1,5;-99,9;0\nIt's Off;2,5;2\n1;2;3\n")
+    data = Table.of("t.csv", loss="square", abstain=[-99.9, 0, "it's off"]).data
     np.testing.assert_array_equal(data.values, [[1.5, np.nan], [np.nan, 2.5], [1, 2]])
-    assert data.outcomes.tolist() == [-99.9, 2, 3]
+    assert (data.outcomes.tolist(), data.rows_without_outcome) == ([0, 2, 3], 1)
+
+
+def test_an_outcome_that_abstains_is_missing():
+    table = {"a": [1, 0, 1, -1], "b": [0, -1, 1, 1], "outcome": [1, 0, -1, 1]}
+    data = Table.of(table, abstain=-1).data
+    assert (data.symbols, data.rows.tolist()) == (["0", "1"], [1, 2, 4])
+    assert Table.of(table, abstain=0).data.rows.tolist() == [1, 3, 4]
 
 
 def test_a_symbol_that_the_outcome_never_takes_may_be_a_vote_or_none():
@@ -332,6 +339,68 @@ def test_unmatched_rows_are_counted_and_equal_keys_keep_their_order():
     data = Table.of(table, "y", truth=truth, round="day", loss="square", keep="guess").data
     assert (data.values[:, 0].tolist(), data.rows.tolist()) == ([2.5, 3.5, 1.5], [2, 3, 1])
     assert (data.rows_without_outcome, data.unused_truths) == (1, 2)
+
+
+PANEL = {"day": [1] * 4 + [2] * 4, "shop": [*"AABB"] * 2, "who": ["ann", "bob"] * 4}
+PANEL |= {"guess": [10, 14, 11, 15, 24, 20, 25, 21], "y": [10, 10, 11, 11, 20, 20, 21, 21]}
+
+
+def test_a_long_panel_is_forecast_together_or_says_what_learns_from_what():
+    with pytest.raises(InputError, match="in --together, since with a second --round one learns"):
+        Table.of(PANEL, **LONG)
+    together, in_turn = (
+        replay(PANEL, "follow-the-leader", record=True, **LONG | it)
+        for it in ({"together": "shop"}, {"round": ["day", "shop"]})
+    )
+    assert together.frame()["prediction"].tolist() == [12, 13, 24, 25]
+    assert in_turn.frame()["prediction"].tolist() == [12, 11, 24, 25]
+    assert "even those with the same day" in " ".join(in_turn.data.describe())
+    assert "even those" not in " ".join(together.data.describe())
+
+
+def test_the_output_says_how_the_truth_was_joined():
+    truth = {"day": [1, 2], "store": ["A", "A"], "y": [10, 20]}
+    data = Table.of(
+        pd.DataFrame(PANEL).drop(columns="y"), truth=truth, together="shop", **LONG
+    ).data
+    assert "joined on day. It has no column shop, so every shop gets" in " ".join(data.describe())
+
+
+@pytest.mark.parametrize("name", ["ID", "file"])
+def test_rows_are_paired_only_if_their_keys_agree(name):
+    table = {"id": [1, 2, 3], "a": [*"xyx"], "b": [*"yyx"]}
+    with pytest.raises(InputError, match=r"row 1, column 'id'.*give --round"):
+        Table.of(table, truth={name: [2, 1, 3], "outcome": [*"yxx"]})
+    data = Table.of(table, truth={name: ["1", "2", "3"], "outcome": [*"xyx"]}).data
+    assert data.outcomes.tolist() == [0, 1, 0] and "row by row" in " ".join(data.describe())
+
+
+MEANS = "day,a,b,actual\n1,10,14,11\n2,20,26,23\n3,30,32,32\n{},20,24,22"
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "message"),
+    [
+        (MEANS.format(""), MAE, "line 5, column 'day': '' is an empty key; delete the row"),
+        (MEANS.format("Total") + "\n4,1,2,3", MAE, "line 5.*'Total'.*delete the row"),
+        ("a,b,c\nb,b,c\nc,a,a\na,b,c", "--outcome 3", "--no-header"),
+        ("w,1,a\nv,1,b", f"{HEADERLESS} --truth headerless_truth.tsv", "give --outcome.*1 to 2"),
+        (
+            "date,task,a,b\n1,1,0,1\n2,1,1,1",
+            "--round date --round task --truth long_as_wide.csv --outcome label",
+            "with the same task.*under one name in both files",
+        ),
+    ],
+)
+def test_a_hint_names_the_cause(command, text, flags, message):
+    Path("t.csv").write_text(text)
+    assert re.search(message, command(f"t.csv {flags}", status=2))
+
+
+def test_a_note_or_a_row_that_is_not_scored_may_lack_its_label():
+    table = {"note": ["x", "", "", ""], "day": [1, 2, 3, None], "a": [1.5, 2.5, 3.5, 4.5]}
+    table |= {"b": [1.2, 2.2, 3.2, 4.2], "y": [1, 2, 3, None]}
+    assert Table.of(table, "y", loss="square").data.rounds == 3
 
 
 def test_frames_of_objects_and_periods():

@@ -26,10 +26,10 @@ _NAMES = [_dated(*_NAMED, *(it.replace("%b", "%B") for it in _NAMED), "%m %Y")]
 _DIGITS = [_dated("%d %m %y", "%d %m %Y"), _dated("%m %d %y", "%m %d %Y")]
 
 
-def _earlier_ways(cells: "Cells", decimal: str | None, names: bool, loose: bool) -> list[str]:
+def _earlier_ways(cells: "Cells", decimal: str | None, use: str) -> list[str]:
     from ....data.ordering import TEXT_ORDER, fitting
 
-    for group in [_NUMBER] if names else [_NUMBER, _ISO, _NAMES, _DIGITS]:
+    for group in [_NUMBER] if use == "name" else [_NUMBER, _ISO, _NAMES, _DIGITS]:
         if fits := fitting(cells, group):
             return fits
     return [TEXT_ORDER]

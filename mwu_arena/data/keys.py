@@ -12,6 +12,7 @@ from .ordering import Use, strict_ways
 from .spelling import SPACES, folded
 
 _INVISIBLE = r"[\x00\p{Cf}]|\x1b\[[\d;]*m"  # padding, zero-width marks and colour codes
+_WIDE = "".join(map(chr, range(0xFF21, 0xFF3B)))  # A to Z in full width
 _AS_READ = f"""coalesce(try_cast({TEXT} as double)::varchar,
     try_cast({TEXT} as timestamp)::varchar, lower(trim({TEXT})))"""
 
@@ -40,8 +41,10 @@ def readings(cells: Cells, column: int, codes: Any, decimal: Any, use: Use) -> l
     visible = f"regexp_replace(nfc_normalize(c{column}), '{_INVISIBLE}', '', 'g')"
     name = f"rtrim(trim({visible}, '{SPACES}'), '.,;') as name"
     spelt = f"select row_number() over (order by rowid) - 1 as code, {name}, upper(name) as k"
-    spelt += f" from written where c{column} is not null"
-    cells.query(f"create or replace table spelt as from ({spelt}) where k <> ''")
+    rows = f"from ({spelt} from written where c{column} is not null) where k <> ''"
+    narrow = f"if(strlen(k) > length(k), translate(k, '{_WIDE}', '{folded(_WIDE).upper()}'), k)"
+    k = narrow if asks_when_in_doubt() else "k"
+    cells.query(f"create or replace table spelt as select code, name, {k} as k {rows}")
     found, has_text = [], use in ("join", "name")
     texts, order = ("key::varchar, name", "order by name") if has_text else ("0, 1", "")
     for way in (STORED_WAYS.get() or strict_ways)(cells, decimal, use):

@@ -100,10 +100,9 @@ def _read(cells: Cells, given: Meaning, roles: Roles, unused: int, joined_on: An
     times = combined(ranks[:in_turn]) if given.together else rounds
     if given.by is not None:
         (who,) = keys(cells, by := keyed[-1], rows, codes[by], None, "name")
-        everyone = who.names.tolist()
         values = _pivot(cells, by, rows, rounds, who, columns[0], given.repeated)
         outcomes = _by_round(cells, used[-1].position, rows, rounds, outcomes)
-        kept = sorted(chosen(everyone, given.expert or ["*"], cells.title))
+        kept = sorted(chosen(everyone := who.names.tolist(), given.expert or ["*"], cells.title))
         names, values = [everyone[i] for i in kept], _taken(values, kept, 1)
         numbers = np.arange(1, len(values) + 1)
         times = times[np.unique(rounds, return_index=True)[1]] if given.together else numbers

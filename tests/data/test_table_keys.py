@@ -152,6 +152,7 @@ def test_keys_that_are_refused(keys):
         "2020 janvier|2020 février",
         "t-2|t-1|t+1",
         "aB|Ab",
+        "a|\N{FULLWIDTH LATIN SMALL LETTER A}",
         "1.1|1.10",
         "01|1",
     ],

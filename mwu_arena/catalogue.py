@@ -23,6 +23,7 @@ _SHARED = ("games", "min_experts", "max_experts", "needs_rounds", "deterministic
 _FLAGS = ("scale_free", "memoryless", "relative", "symmetric", "uses_coins")
 _RANGES = {"binary": "0/1 losses", "unit": "losses in [0, 1]", "signed": "losses in [-1, 1]"}
 
+_USUAL_DECIDE = {"name": "decide", "default": "sample", "allowed": "vote or sample"}
 _INTRODUCTION = """\
 # Learners and adversaries
 
@@ -36,7 +37,8 @@ in `hedge:eta=0.1,decide=vote`. [Plug-ins](plugins.md) explains the traits and h
 | p, `~` | the learner's distribution over experts, and "is proportional to" |
 
 Bounds are on expected loss. None applies when experts sleep, or to a randomized learner under
-`--sight draw`. With `decide=vote` a bound applies only where the entry says so.
+`--sight draw`. Every learner takes `decide=`, which is `sample` unless its entry differs. With
+`decide=vote` a bound applies only where the entry says so.
 
 This page is generated: `python -m mwu_arena.catalogue > docs/players.md`."""
 
@@ -135,9 +137,12 @@ def page() -> str:
     parts = [_INTRODUCTION]
     for title, entries in catalogue().items():
         ours = [it for it in entries if it["class"].startswith("mwu_arena.")]
-        rows = [f"| `{it['name']}` | {', '.join(trait_words(it['traits']))} |" for it in ours]
-        parts += [f"## {title.capitalize()}", "\n".join(["| name | traits |", "|---|---|", *rows])]
-        parts += [f"### {it['name']}\n\n```text\n{explanation(it)}\n```" for it in ours]
+        parts.append(f"## {title.capitalize()}")
+        for it in ours:
+            own = [parameter for parameter in it["parameters"] if parameter != _USUAL_DECIDE]
+            parts.append(
+                f"### {it['name']}\n\n```text\n{explanation(it | {'parameters': own})}\n```"
+            )
     return "\n\n".join(parts)
 
 

@@ -22,6 +22,13 @@ class _Cache(FunctionCache):
                 self.flush()
             return None
 
+    def lacks(self, signature: Any, context: Any) -> bool:
+        try:
+            key = self._index_key(signature, context.codegen())
+            return key not in self._cache_file._load_index()
+        except Exception:  # loading repairs a damaged index
+            return False
+
     def save_overload(self, signature: Any, result: Any) -> None:
         with suppress(Exception):  # a full disk, or a damaged index that cannot be replaced
             super().save_overload(signature, result)
@@ -36,3 +43,11 @@ def cached(dispatcher: Any, self_contained: bool = False) -> Any:
         else:
             dispatcher.enable_caching()
     return dispatcher
+
+
+def lacks(dispatcher: Any, signature: Any) -> bool:
+    """Whether a function has a disk cache, and this code is known not to be in it."""
+    cache = getattr(dispatcher, "_cache", None)
+    if not isinstance(cache, _Cache) or dispatcher.overloads:
+        return False
+    return cache.lacks(signature, dispatcher.targetctx)

@@ -49,6 +49,11 @@ class Fields(types.Type):
         digest = hashlib.sha256(repr((fields, mode)).encode()).hexdigest()[:12]
         super().__init__(f"Fields_{digest}")
 
+    @property
+    def as_argument(self) -> Any:
+        """A lone field "" is passed bare."""
+        return self.type_of("") if "" in self.fields else self
+
     def type_of(self, name: str) -> Any:
         kind, writable, dtype, dimensions, _ = self.fields[name]
         if kind == "table":
@@ -96,7 +101,7 @@ def _entry(builder: Any, owner: Fields, value: Any, name: str) -> list[Any]:
 
 
 @lower_getattr_generic(Fields)
-def _read(context: Any, builder: Any, owner: Fields, value: Any, name: str) -> Any:
+def read_field(context: Any, builder: Any, owner: Fields, value: Any, name: str) -> Any:
     field, kind = owner.fields[name], owner.type_of(name)
     address, *sizes = _entry(builder, owner, value, name)
     if field.kind in ("constant", "block"):
@@ -140,27 +145,20 @@ def word_at(context: Any, address: Any, index: Any) -> Any:
     return types.int64(types.int64, types.int64), emit
 
 
-def reader(parameters: list[Fields]) -> Any:
-    """The intrinsic (header, lane) -> a kernel's arguments. A lone field "" is passed bare."""
-    kinds = types.Tuple(
-        [owner.type_of("") if "" in owner.fields else owner for owner in parameters]
-    )
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        header, lane = values
-        stride = _load(builder, builder.add(header, _WORD(8 * STRIDE)), _WORD, fixed=True)
-        start, arguments = FIRST_ENTRY, []
-        for owner in parameters:
-            members = [builder.add(header, _WORD(8 * start)), stride, lane]
-            value = context.make_helper(builder, owner)
-            value.entries, value.stride, value.lane = members
-            argument = value._getvalue()
-            bare = "" in owner.fields
-            arguments.append(_read(context, builder, owner, argument, "") if bare else argument)
-            start += ENTRY * len(owner.fields)
-        return context.make_tuple(builder, kinds, arguments)
-
-    return intrinsic(lambda context, header, lane: (kinds(types.int64, types.int64), emit))
+def arguments_at(
+    context: Any, builder: Any, parameters: list[Fields], header: Any, lane: Any
+) -> list[Any]:
+    """Emit the reading of a kernel's arguments for a lane."""
+    stride = _load(builder, builder.add(header, _WORD(8 * STRIDE)), _WORD, fixed=True)
+    start, arguments = FIRST_ENTRY, []
+    for owner in parameters:
+        value = context.get_value_type(owner)(None)
+        for index, member in enumerate([builder.add(header, _WORD(8 * start)), stride, lane]):
+            value = builder.insert_value(value, member, index)
+        is_bare = "" in owner.fields
+        arguments.append(read_field(context, builder, owner, value, "") if is_bare else value)
+        start += ENTRY * len(owner.fields)
+    return arguments
 
 
 def at(column: Any, index: Any) -> Any:

@@ -12,6 +12,7 @@ from numba.extending import register_jitable
 from ..errors import Function, InputError
 from .bytecode import fingerprint
 from .caching import cached
+from .pipeline import Pipeline
 
 INLINED = {"error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
 _registered: set[Any] = set()
@@ -21,7 +22,7 @@ def helper(function: Function) -> Function:
     """Let compiled code call a function, inlined. From Python it stays plain Python."""
     vars(function)["jitable"] = True  # travels with a pickled copy, which must be registered again
     if function not in _registered:
-        options = vars(function).get("jit_options", dict)()
+        options = {"pipeline_class": Pipeline} | vars(function).get("jit_options", dict)()
         _registered.add(register_jitable(**INLINED, **options)(function))
     return function
 
@@ -41,7 +42,7 @@ def allocating(move: Function) -> Function:
 def jit(function: Callable[..., Any], **options: Any) -> Any:
     """`numba.njit`. With compiling switched off, a function that says so when it is used."""
     if not numba.config.DISABLE_JIT:
-        return numba.njit(function, **options)
+        return numba.njit(function, pipeline_class=Pipeline, **options)
 
     def refuse(*arguments: Any) -> None:
         raise InputError("the engine is compiled by Numba and cannot run; unset NUMBA_DISABLE_JIT")
@@ -55,13 +56,18 @@ def load_numbas_functions() -> None:
     cpu_target.target_context.refresh()
 
 
+def bare_copy(function: Callable[..., Any]) -> FunctionType:
+    """Without attributes such as `__wrapped__`, by which Numba would take its signature."""
+    return FunctionType(
+        function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
+    )
+
+
 def compiled(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk.
 
     The helpers that it calls must be defined above it. It may itself be a helper, and stays one.
     """
-    copy = FunctionType(
-        function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
-    )
+    copy = bare_copy(function)
     copy.__qualname__ += "_" + fingerprint(function)
-    return cast(Function, cached(jit(copy, error_model="numpy", nogil=True)))
+    return cast(Function, cached(jit(copy, error_model="numpy", nogil=True, no_cfunc_wrapper=True)))

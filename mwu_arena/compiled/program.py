@@ -1,6 +1,6 @@
 """The one match loop: it calls a list of steps, round after round."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import groupby
@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from .bytecode import is_built_in, names_reached
 from .caching import cached
-from .entry import address_of, call, runs_in_registers, store
+from .entry import Variant, call, store
 from .fields import ENTRY, LANES, ArgumentSpec, word_at
 from .jit import compiled
 from .memory import ArraySlot, Slot, padded
+from .spare_cores import addresses_of
 
 _TILE = 256  # lanes whose columns stay in the processor's cache from one kernel to the next
 
@@ -164,13 +165,15 @@ class Program:
         return self._in_registers
 
     def _link(self) -> None:
-        self._in_registers = all(step.kernel for step in self._steps)
+        laid_out = [(step, *self._lay_out(step)) for step in self._steps]
+        variants = [variant for _, variant, _ in laid_out if variant]
+        self._in_registers = all(it and it.runs_in_registers for _, it, _ in laid_out)
+        addresses = addresses_of(variants)
+        linked = [(step, _code(step, addresses), headers) for step, _, headers in laid_out]
         self._calls: list[tuple[Any, int, NDArray[np.int64]]] = []  # a step, its code and header
-        # Kernels that never need Python run tile by tile; any other step sees all lanes at once.
-        for tiled, steps in groupby(self._steps, lambda step: not (step.python or step.audit)):
-            tile = _TILE if tiled else self._lanes
-            group = [(step, *self._compile(step, tile)) for step in steps]
-            for index in range(-(-self._lanes // tile)):
+        for _, steps in groupby(linked, lambda it: _is_tiled(it[0])):
+            group = list(steps)
+            for index in range(len(group[0][2])):
                 self._calls += [(step, code, headers[index]) for step, code, headers in group]
         self._size = len(self._calls)
         self._audits = [(at, it.audit) for at, (it, *_) in enumerate(self._calls) if it.audit]
@@ -179,10 +182,11 @@ class Program:
         self._execute = _executor()
         self._address = self._table.ctypes.data
 
-    def _compile(self, step: Step, tile: int) -> tuple[int, NDArray[np.int64]]:
-        """A step's code, and a header for each tile of lanes."""
+    def _lay_out(self, step: Step) -> tuple[Variant | None, NDArray[np.int64]]:
+        """What to compile for a step, and a header for each tile of lanes."""
         if step.kernel is None:
-            return 0, np.zeros((1, 1), np.int64)
+            return None, np.zeros((1, 1), np.int64)
+        tile = _TILE if _is_tiled(step) else self._lanes
         header, parameters, strides = [0, 8 * padded(self._lanes)], [], {}
         clock = self._clock | ({"round": ReadOnly(step.clock)} if step.clock else {})
         for values in [clock, *(_used(step.kernel, it) for it in step.arguments)]:
@@ -196,16 +200,22 @@ class Program:
         headers = np.array([header] * len(firsts), np.int64)
         headers[:, LANES] = np.minimum(self._lanes - firsts, tile)
         headers[:, list(strides)] += np.outer(firsts, list(strides.values()))
-        self._in_registers &= runs_in_registers(step.kernel, tuple(parameters), step.checked)
-        try:
-            code = address_of(
-                step.kernel, tuple(parameters), self._lanes == 1, step.checked, bool(step.clock)
-            )
-        except InputError:
-            raise
-        except Exception as error:
-            raise _blamed(step, error) from error
-        return code, headers
+        alone, skips = self._lanes == 1, bool(step.clock)
+        return Variant(step.kernel, tuple(parameters), alone, step.checked, skips), headers
+
+
+def _is_tiled(step: Step) -> bool:
+    """Kernels that never need Python run tile by tile; any other step sees all lanes at once."""
+    return not (step.python or step.audit)
+
+
+def _code(step: Step, addresses: Iterator[int]) -> int:
+    try:
+        return next(addresses) if step.kernel else 0
+    except InputError:
+        raise
+    except Exception as error:
+        raise _blamed(step, error) from error
 
 
 def _blamed(step: Step, error: Exception) -> Exception:

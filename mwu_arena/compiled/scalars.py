@@ -33,7 +33,7 @@ def _fma(a: Number, b: Number, c: Number) -> Number:
     return a * b + c
 
 
-def _bits(x: Number) -> Any:
+def bits_of(x: Number) -> Any:
     return np.float64(x).view(np.uint64)
 
 
@@ -41,7 +41,7 @@ def _from_bits(word: Any) -> Number:
     return np.uint64(word).view(np.float64)
 
 
-def _any(builder: Any, mask: Any) -> Any:
+def any_lane(builder: Any, mask: Any) -> Any:
     wide = isinstance(mask.type, ir.VectorType)
     return llvm("vector.reduce.or", ir.IntType(1))(builder, mask) if wide else mask
 
@@ -53,10 +53,10 @@ def _viewed_as(element: Any) -> Any:
 
 
 define(where, (MASK, FLOATS, FLOATS), FLOATS, select, new=True)
-define(anywhere, (MASK,), types.boolean, _any, new=True)
+define(anywhere, (MASK,), types.boolean, any_lane, new=True)
 define(floor, (FLOATS,), FLOATS, llvm("floor"), new=True)
 define(_fma, (FLOATS, FLOATS, FLOATS), FLOATS, llvm("fma"), new=True)
-define(_bits, (FLOATS,), WORDS, _viewed_as(ir.IntType(64)), new=True)
+define(bits_of, (FLOATS,), WORDS, _viewed_as(ir.IntType(64)), new=True)
 define(_from_bits, (WORDS,), FLOATS, _viewed_as(ir.DoubleType()), new=True)
 
 
@@ -102,7 +102,7 @@ def _power_of_two(biased: Number, r: Number) -> Number:
     c, r2 = _EXP2, r * r
     even = _fma(_fma(_fma(_fma(_fma(c[10], r2, c[8]), r2, c[6]), r2, c[4]), r2, c[2]), r2, c[0])
     odd = _fma(_fma(_fma(_fma(c[9], r2, c[7]), r2, c[5]), r2, c[3]), r2, c[1])
-    power = _fma(_fma(odd, r, even), r, 1.0) * _from_bits(_bits(biased) << _MANTISSA)
+    power = _fma(_fma(odd, r, even), r, 1.0) * _from_bits(bits_of(biased) << _MANTISSA)
     return where(biased < _BIASED - 995, 0.0, power)
 
 
@@ -130,8 +130,8 @@ def fading(rate: Number, gap: Number) -> Number:
 @helper
 def log(x: Number) -> Number:
     """The natural logarithm of a positive, normal x, to about two units in the last place."""
-    biased = _bits(x * math.sqrt(2.0)) >> _MANTISSA
-    k = _from_bits(biased + _bits(_TO_INTEGER)) - _BIASED
+    biased = bits_of(x * math.sqrt(2.0)) >> _MANTISSA
+    k = _from_bits(biased + bits_of(_TO_INTEGER)) - _BIASED
     m = x / _from_bits(biased << _MANTISSA)
     s = (m - 1.0) / (m + 1.0)
     c, s2 = _LOG, s * s
@@ -160,6 +160,6 @@ def coin(key: Number, round: Number, index: int) -> Number:
     It is a pure function, so no result depends on the order of the draws. Round -1 is free for
     choices made once per match.
     """
-    counter = _bits(key) + _bits(round + 1.5 * _TO_INTEGER) * _ROUND_STEP
+    counter = bits_of(key) + bits_of(round + 1.5 * _TO_INTEGER) * _ROUND_STEP
     word = scramble(counter + np.uint64(index) * _INDEX_STEP)
-    return _from_bits((word >> np.uint64(12)) + _bits(1.0)) - 1.0
+    return _from_bits((word >> np.uint64(12)) + bits_of(1.0)) - 1.0

@@ -25,10 +25,11 @@ LAYERS = [
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
 LAYERS_WITHIN = {
     "compiled": [
-        {"bytecode", "caching", "diagnosis", "lanes"},
+        {"bytecode", "caching", "diagnosis", "lanes", "linking"},
+        {"pipeline"},
         {"fields", "jit", "memory"},
         {"columns", "reductions", "scalars"},
-        {"entry", "program"},
+        {"entry", "spare_cores", "program"},
         {"from_numpy"},
     ],
     "search": [

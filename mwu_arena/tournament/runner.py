@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from ..compiled.spare_cores import compiling_on
 from ..core.game import whole_number
 from ..core.parameters import Positive, checked
 from ..engine.machine import cores
@@ -97,6 +98,7 @@ def run(
     with ExitStack() as stack:
         pool = Threads(count, time_limit) if scheduler is None else Cluster(scheduler, time_limit)
         stack.enter_context(closing(pool))
+        stack.enter_context(compiling_on(count))
         store = None
         if out is not None:
             store = stack.enter_context(opened(Path(out), writing=True))

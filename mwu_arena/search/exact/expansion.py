@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...compiled.jit import compiled
-from ...compiled.scalars import scramble
+from ...compiled.scalars import bits_of, scramble
 from ...core.players import Floats, Player
 from ...engine.seats.cost import PLAIN, cost_of
 from ...engine.snapshot import Snapshot, Snapshots
@@ -183,23 +183,20 @@ def _digest(
     numbers: Floats, columns: Indices, scalars: Indices, relative: bool, order: bool, out: Digests
 ) -> None:
     """Add up a hash of each expert's numbers: without the experts' own, the sum ignores order."""
-    count, words = numbers.shape[1], numbers.view(np.uint64)
-    gaps, hashes = np.empty(count, np.float64), np.empty(count, np.uint64)
-    gap_words = gaps.view(np.uint64)
+    count = numbers.shape[1]
+    hashes = np.empty(count, np.uint64)
     for half in range(2):
         digests = out[half]
         for expert in range(columns.shape[1]):
             totals = numbers[columns[0, expert]]
             salt = scramble(_SALTS[half] + np.uint64(expert * order))
             for i in range(count):
-                gaps[i] = totals[i] - numbers[0, i] * relative
-            for i in range(count):
-                hashes[i] = scramble(salt ^ gap_words[i])
+                hashes[i] = scramble(salt ^ bits_of(totals[i] - numbers[0, i] * relative))
             for row in columns[1:, expert]:
                 for i in range(count):
-                    hashes[i] = scramble(hashes[i] ^ words[row, i])
+                    hashes[i] = scramble(hashes[i] ^ bits_of(numbers[row, i]))
             for i in range(count):
                 digests[i] += hashes[i]
         for row in scalars:
             for i in range(count):
-                digests[i] = scramble(digests[i] ^ words[row, i])
+                digests[i] = scramble(digests[i] ^ bits_of(numbers[row, i]))

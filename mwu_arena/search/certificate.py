@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..compiled.bytecode import is_built_in
 from ..core.game import Game
 from ..core.players import Floats, Learner
 from ..engine.match import play
@@ -95,6 +96,8 @@ class _Proof:
     upper: Fraction | None = None
     limit: int | None = None
     potentials: Sequence[int] = ()
+    traits: tuple[str, ...] = ()
+    """A plug-in's own promises, on which its table merged states."""
 
 
 class _NoUpperBound(Exception):
@@ -136,10 +139,13 @@ def certify(
     if asked.kind == "stop":
         statement["stop"] = str(1 - asked.stay)
     coins = isinstance(found, Witness) and found.mean_regret is not None
+    name = found.learner + (" with the coins of seed 0" if coins else "")
+    if proof.traits:
+        name += f", if it is {' and '.join(proof.traits)} as it declares"
     moves, prefix = proof.moves.tolist(), len(proof.moves) - proof.cycle
     fields = {
         "game": statement,
-        "name": found.learner + (" with the coins of seed 0" if coins else ""),
+        "name": name,
         "about": _ABOUT,
         "denominator": proof.unit,
         "ranked": proof.ranked,
@@ -272,7 +278,7 @@ def _both_sides(
     game = asked.game
     tried = {it: all_moves(game, it, asked.signed) for it in (asked.grid or 1, asked.grid or 2)}
     grid = next(it for it, moves in tried.items() if moves and moves.name == found.moves)
-    table, limit = _table(found, learner, asked, line, grid, seconds)
+    table, limit, traits = _table(found, learner, asked, line, grid, seconds)
     said, unit = _whole_chances(table.announcements)
     moves = np.rint(table.moves * grid).astype(np.int64).astype(object)
     width = len(moves) // said.shape[1]  # the moves that follow one announcement
@@ -292,8 +298,14 @@ def _both_sides(
         upper, potentials = _by_potentials(asked, table, paid, rises, unit * grid, Fraction(lower))
     else:
         upper = _by_rounds(asked, table, paid - rises, unit * grid, limit)
+    declared = found.evidence.declared_traits if isinstance(found, Witness) else ()
+    if declared and upper > found.value + tolerance * (1 + limit):
+        raise InputError(
+            f"{found.learner} is not {' and '.join(declared)}, as it declares: with those traits "
+            f"its worst case is {found.value:.6g}, and without them {float(upper):.6g}; remove them"
+        )
     proof = replace(proof, ranked=table.ranked, upper=upper, limit=limit, potentials=potentials)
-    return proof, lower
+    return replace(proof, traits=traits), lower
 
 
 def _table(
@@ -303,8 +315,11 @@ def _table(
     line: _Line,
     grid: int,
     seconds: float,
-) -> tuple[Tabulated, int]:
-    """The learner's table, and the rounds, the budget or the gap that it covers."""
+) -> tuple[Tabulated, int, tuple[str, ...]]:
+    """The learner's table; the rounds, budget or gap that it covers; and the traits it trusts.
+
+    A small table does without a plug-in's traits, since a referee cannot check those.
+    """
     target = SearchTarget.on_grid(asked.game, learner, grid, asked.signed)
     levels = np.arange(grid * least_loss(asked.signed), grid + 1) / grid
     rounds = asked.game.rounds or math.ceil(rounds_that_matter(asked.stop or 1))
@@ -312,8 +327,9 @@ def _table(
         target = target.without_traits()  # none says what an expert beyond the budget is worth
     else:
         drop_false_traits(target, levels, 2**36 if asked.kind == "ratio" else rounds)
+    traits = () if is_built_in(type(learner)) else tuple(sorted(target.findings.traits or ()))
 
-    def within(bounds: Bounds, most_edges: float) -> Tabulated:
+    def within(bounds: Bounds, most_edges: float, target: SearchTarget = target) -> Tabulated:
         most_edges = min(most_edges, 4 * seconds / Expander(target, 1).lane_seconds)
         while True:
             with suppress(MergeKeyChanged):
@@ -324,9 +340,13 @@ def _table(
 
     try:
         if asked.budget is not None:
-            return within(Bounds(budget=asked.budget), _MOST_EDGES), asked.budget
+            return within(Bounds(budget=asked.budget), _MOST_EDGES), asked.budget, traits
         if not isinstance(found, Ratio):
-            return within(Bounds(rounds), min(_MOST_EDGES, 3 * _MOST_STEPS / rounds)), rounds
+            if traits:
+                with suppress(TooLarge):
+                    return within(Bounds(rounds), _FEW_EDGES, target.without_traits()), rounds, ()
+            most_edges = min(_MOST_EDGES, 3 * _MOST_STEPS / rounds)
+            return within(Bounds(rounds), most_edges), rounds, traits
         totals = _expert_losses(asked, line.moves).cumsum(axis=0)
         gap = asked.max_gap or max(math.ceil(np.ptp(totals, axis=1).max()), 1)
         table = within(Bounds(max_gap=gap), _MOST_EDGES)
@@ -336,7 +356,7 @@ def _table(
     with suppress(TooLarge):
         while (wider := min(math.ceil(1.3 * gap), found.max_gap or gap)) > gap:
             table, gap = within(Bounds(max_gap=wider), _FEW_EDGES), wider
-    return table, gap
+    return table, gap, traits
 
 
 def _ceiling(target: SearchTarget, budget: int, most: float) -> Ceiling:

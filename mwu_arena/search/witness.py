@@ -14,6 +14,7 @@ from ..core.evidence import Doubt, Evidence
 from ..core.game import Game
 from ..core.players import Adversary, Floats, Learner
 from ..engine.match import Transcript, play
+from ..errors import InputError
 from ..output.certificates import Proved
 from ..output.files import FilePath
 from ..output.text import PAGE_WIDTH, visible
@@ -151,6 +152,16 @@ class Witness:
         """This one, with the count of states and any warning from a search that it beats."""
         note = _STATE_NOTE if _shows_hidden_state(searched.evidence) else ""
         return replace(self, method=self.method + note, states=searched.states)
+
+    def require_own_state(self, fresh: Learner) -> None:
+        """Refuse a result that state from other matches went into. `fresh` has played none."""
+        if _STATE_NOTE not in self.method:
+            return
+        if not math.isclose(replace(self, player=fresh).transcript().loss, self.loss):
+            raise InputError(
+                f"{self.learner} keeps state that outlasts a match, as in a closure or a global, "
+                "so its losses depend on the matches before; set its state up on self in start"
+            )
 
     @property
     def mean_value(self) -> float:

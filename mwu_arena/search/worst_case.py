@@ -8,6 +8,7 @@ from functools import partial
 from numbers import Real
 from typing import Annotated, Any, TypeVar
 
+from ..compiled.bytecode import is_built_in
 from ..core.game import MAX_ROUNDS, Game, whole_number
 from ..core.parameters import checked
 from ..core.players import Learner
@@ -15,6 +16,7 @@ from ..engine.meter import checked_max_calls, is_costly
 from ..engine.seats import cost_of
 from ..engine.seats.stopwatch import timing, warn_of_a_wait
 from ..errors import CannotPlay, InputError, names_typos
+from ..inspection.deep_copies import deep_copy
 from ..inspection.profile import searching
 from ..output.files import FilePath
 from ..roster.registry import label_of, make_learner
@@ -183,6 +185,7 @@ def exploit(
     elif stop is not None:
         chance = checked("stop", stop, _CHANCE)
         search = partial(open_ended, worst_when_stopped, lower_bounds.when_stopped, chance)
+    fresh = deep_copy(learner) if _holds_a_closure(learner) else None
     with searching(learner), timing(partial(_warn_if_long, learner, label, settings, seconds)):
         if max_calls:
             searched = settings, grid, bool(signed), seconds
@@ -193,11 +196,19 @@ def exploit(
             found = worst_at_any_time(learner, label, settings, grid, bool(signed), seconds, report)
         else:
             found = _in_rounds(learner, label, settings, grid, bool(signed), claim, seconds, report)
+        if fresh and isinstance(found, Witness):
+            found.require_own_state(fresh)
         if certificate is not None:
             asked = Question(settings, grid, bool(signed), bool(anytime), budget, stop, max_gap)
             found = replace(found, certificate=certify(certificate, found, learner, asked, seconds))
     report.finish()
     return found
+
+
+def _holds_a_closure(learner: Learner) -> bool:
+    """All its copies share that. A policy has been tried for such state already."""
+    closures = (getattr(it, "__closure__", None) for it in vars(learner).values())
+    return any(closures) and not is_built_in(type(learner))
 
 
 def _warn_if_long(learner: Learner, label: str, game: Game, seconds: float, a_round: float) -> None:

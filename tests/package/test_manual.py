@@ -37,6 +37,12 @@ def test_an_example_runs_and_says_something(script, tmp_path):
     assert execute([sys.executable, script, *short], tmp_path)
 
 
+def shortened(commands):
+    """`make` has tests of its own, and the large certificate takes a quarter of an hour."""
+    commands = commands.replace("make run", "mwu-arena run").replace("make test", "")
+    return commands.replace("--rounds 120000 --max-gap 420", "--rounds 1000 --max-gap 40")
+
+
 def blocks(page, languages="python|sh"):
     return re.findall(rf"^```({languages})\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
@@ -45,11 +51,9 @@ def blocks(page, languages="python|sh"):
 def test_the_blocks_of_a_page_run_in_order_and_print_what_it_shows(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     steps = [
-        code if language == "python" else f"_run(['bash', '-ec', {code!r}], check=True)"
+        code if language == "python" else f"_run(['bash', '-ec', {shortened(code)!r}], check=True)"
         for language, code in blocks(page)
     ]
-    if blocks(page, "console"):  # `make run`, whose install has tests of its own
-        steps.append("_run(['mwu-arena', 'run'], check=True)")
     (tmp_path / "page.py").write_text("\n".join(["from subprocess import run as _run", *steps]))
     printed = " ".join(execute([sys.executable, "page.py"], tmp_path).split())
     shown = (re.split(r"\n|\.\.\.", text) for _, text in blocks(page, "text"))
@@ -61,8 +65,7 @@ def test_the_manual_stays_short_and_has_no_block_that_is_not_run():
     texts = [page.read_text("utf-8") for page in PAGES]
     assert sum(len(text.split()) for text in texts) <= 20_000
     openings = {it for text in texts for it in re.findall(r"^```(\w*)", text, re.M)[::2]}
-    assert openings <= {"python", "sh", "text", "toml", "console"}
-    assert [page.name for page in PAGES if blocks(page, "console")] == ["README.md"]
+    assert openings <= {"python", "sh", "text", "toml"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda it: it.name)

@@ -36,9 +36,7 @@ def change(env: Any, name: str, value: Any) -> None:
         return
 
 
-def _disclose(
-    self: SyncVectorEnv[Any, Any], announcement: Any = None, weights: Weights | None = None
-) -> None:
+def _disclose(self: Any, announcement: Any = None, weights: Weights | None = None) -> None:
     """For copies of an mwu_arena environment: its `disclose`, with a row for each copy."""
     copies = [it.unwrapped for it in self.envs]
     for name, rows in {"announcement": announcement, "weights": weights}.items():

@@ -233,6 +233,8 @@ class BatchedSeat(PlayerSeat):
         """Matches share a call if they agree on all the state that is not kept for each."""
         if self.apart or len(lanes) < 2:
             return list(lanes[:, None])
+        if not self.state:
+            return [lanes]
         common = []
         for it in self.state.values():
             common.append(forms := it.form.values.take(lanes)[None])
@@ -276,6 +278,8 @@ class BatchedSeat(PlayerSeat):
                 raise _Unkept(name)
         if culprit := self._watch.changed():
             raise _Unkept(culprit)
+        if not self.state:
+            return answer
         aliases = _aliases({name: held[name] for name in self.state if name in held})
         forms = {name: self._form(name, held, aliases, ask, lanes) for name in self.state}
         for (name, it), form in zip(self.state.items(), forms.values(), strict=True):

@@ -66,7 +66,7 @@ class Module:
     def __call__(self, seen: Array, *state: Any) -> Any:
         torch = sys.modules["torch"]
         given = torch.from_numpy(seen).to(self._dtype), *(mapped(self._tensor, it) for it in state)
-        with torch.no_grad():
+        with torch.inference_mode():
             return self.module(*given)
 
     def row_by_row(self, seeds: Iterable[int], seen: Array, *state: Any) -> Any:

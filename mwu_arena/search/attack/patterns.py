@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from itertools import islice, product
 
 from ...core.plan import Plan
-from ...engine.seats import has_kernels, is_compiled
+from ...engine.seats import cost_of, has_kernels, is_compiled
 from ...inspection.profile import CoinsSeen
 from .evaluator import Aim, StrategyEvaluator
 from .segments import (
@@ -162,8 +162,11 @@ class PatternSearch:
     def first_generations(self, default: float) -> Iterator[list[Segments]]:
         evaluator = self.evaluator
         evaluator.run([(it,) for it in (*self.openings, *self.endings[1:4])], to_the_end=True)
-        yield [*((it,) for it in self.patterns), *self.fractional()]
         pairs, size = self.pairs(), 6 * evaluator.generation
+        singles = [*((it,) for it in self.patterns), *self.fractional()]
+        if cost_of(evaluator.arena.learner.original).shares_calls:  # one match of calls serves both
+            singles += islice(pairs, size)
+        yield singles
         while evaluator.work < _PAIRS_SHARE * default and (batch := list(islice(pairs, size))):
             yield batch
 

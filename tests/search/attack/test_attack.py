@@ -83,7 +83,9 @@ def test_attack_breaks_no_bound_and_no_proof(game):
     assert not results.broken_bounds and not results.failures
     assert sum(match.bound is not None for match in results.matches) > 60
     bounded = {it.learner for it in results.matches if it.bound and it.bound < it.rounds}
-    assert bounded <= {it.learner for it in results.verdicts if it.regret_at_most is not None}
+    limited = {it.learner for it in results.verdicts if it.regret_at_most is not None}
+    # Harvey's bound is for 0/1 losses, so it must not limit a game that allows fractions.
+    assert bounded - limited == ({"harvey"} if game == "losses" else set())
 
 
 def test_the_optimal_learner_ranks_above_hedge():
